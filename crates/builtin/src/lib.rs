@@ -1,0 +1,1 @@
+//! The providers inside the binary: `host` and `pulumi`.

@@ -1,0 +1,1 @@
+//! Terraform types, values, plan rules and their mapping to property values.

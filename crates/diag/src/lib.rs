@@ -1,0 +1,12 @@
+//! Diagnostics, source spans and text decoding.
+
+mod decode;
+mod diagnostic;
+mod render;
+mod source;
+mod suggest;
+
+pub use decode::{Decoded, Encoding, decode};
+pub use diagnostic::{Details, Diagnostic, Diagnostics, Severity};
+pub use source::{SourceFile, Span};
+pub use suggest::nearest;

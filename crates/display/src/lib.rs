@@ -1,0 +1,1 @@
+//! Turns engine events into frames, diffs and JSON.

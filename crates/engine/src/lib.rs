@@ -1,0 +1,1 @@
+//! Runs the planning core's effects through the ports.

@@ -1,0 +1,1 @@
+//! Hosts Terraform providers over protocols 5 and 6.

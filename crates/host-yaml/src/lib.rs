@@ -1,0 +1,1 @@
+//! Runs YAML programs against the engine.

@@ -1,0 +1,16 @@
+//! What programs, providers and displays exchange with the planning core.
+
+mod event;
+mod package;
+mod program;
+mod provider;
+mod settings;
+
+pub use event::*;
+pub use package::*;
+pub use program::*;
+pub use provider::*;
+pub use settings::*;
+
+/// The Pulumi release whose behaviour and formats plumb matches.
+pub const PULUMI_VERSION: &str = "3.260.0";

@@ -1,0 +1,1 @@
+//! HTTP with TLS, retries and proxies.

@@ -1,0 +1,3 @@
+//! An infrastructure-as-code engine for Pulumi projects and Terraform providers.
+
+fn main() {}

@@ -1,0 +1,13 @@
+//! End-to-end tests of the `plumb` binary, on real providers.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod config;
+mod deploy;
+mod host_provider;
+mod plugins;
+mod pulumi_providers;
+mod stack;
+mod state;
+mod terraform;
+mod yaml_language;

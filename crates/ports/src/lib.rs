@@ -1,0 +1,25 @@
+//! The traits between the engine and its adapters.
+
+mod program;
+mod provider;
+
+use async_trait::async_trait;
+use plumb_diag::Diagnostic;
+use plumb_state::JournalEntry;
+use plumb_value::Value;
+
+pub use program::{Log, LogMessage, Monitor, MonitorCall, Program};
+pub use provider::{Launcher, Provider, RunContext, Schemas};
+
+#[async_trait]
+pub trait Journal: Send + Sync {
+    /// Appends a batch in order. It returns once the batch survives this process, and if any entry
+    /// [is an intent](JournalEntry::is_intent), once it survives the machine. Calls never overlap.
+    async fn append(&self, entries: Vec<JournalEntry>) -> Result<(), Diagnostic>;
+}
+
+#[async_trait]
+pub trait AssetHasher: Send + Sync {
+    /// Fills in the missing `hash` of every asset and archive in `value`.
+    async fn hash(&self, value: &mut Value) -> Result<(), Diagnostic>;
+}

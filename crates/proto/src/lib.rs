@@ -1,0 +1,1 @@
+//! Generated gRPC code for the Pulumi and Terraform plugin protocols.

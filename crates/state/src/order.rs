@@ -1,0 +1,105 @@
+//! Puts entries after those that they refer to.
+//!
+//! A run that stops early, or skips resources, leaves entries that describe two versions of the
+//! program. Their references can point forwards, and can even form a cycle.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use plumb_value::Urn;
+
+use crate::{Link, ResourceState};
+
+/// An entry, and whether this run wrote it. A cycle is broken at one that it did not.
+pub(crate) struct Placed {
+    pub state: Arc<ResourceState>,
+    pub current: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Visit {
+    Waiting,
+    Open,
+    Done,
+}
+
+/// An entry being visited, with the references that it still has to follow, the current one last.
+struct Frame {
+    entry: usize,
+    remaining: Vec<(Link, Urn)>,
+}
+
+/// A stable topological sort: entries already in order stay as they are.
+pub(crate) fn sort(mut entries: Vec<Placed>) -> Vec<Arc<ResourceState>> {
+    let mut by_urn: BTreeMap<Urn, Vec<usize>> = BTreeMap::new();
+    for (index, entry) in entries.iter().enumerate() {
+        by_urn.entry(entry.state.urn.clone()).or_default().push(index);
+    }
+    let mut visits = vec![Visit::Waiting; entries.len()];
+    let mut sorted = Vec::with_capacity(entries.len());
+    let mut stack: Vec<Frame> = Vec::new();
+    for start in 0..entries.len() {
+        while visits[start] != Visit::Done {
+            let Some(frame) = stack.last_mut() else {
+                stack.push(open(start, &entries, &mut visits));
+                continue;
+            };
+            let Some((link, urn)) = frame.remaining.last() else {
+                visits[frame.entry] = Visit::Done;
+                sorted.push(Arc::clone(&entries[frame.entry].state));
+                stack.pop();
+                continue;
+            };
+            let provider =
+                entries[frame.entry].state.provider.as_ref().filter(|_| *link == Link::Provider);
+            let candidates = || {
+                let same_urn = by_urn.get(urn).into_iter().flatten().copied();
+                same_urn.filter(|index| {
+                    provider
+                        .is_none_or(|provider| entries[*index].state.provider_ref() == *provider)
+                })
+            };
+            let with_visit = |visit| candidates().find(|index| visits[*index] == visit);
+            match (with_visit(Visit::Done), with_visit(Visit::Waiting), with_visit(Visit::Open)) {
+                (None, Some(next), _) => stack.push(open(next, &entries, &mut visits)),
+                (None, None, Some(closing)) => {
+                    break_cycle(closing, &mut stack, &mut entries, &mut visits)
+                }
+                _ => drop(frame.remaining.pop()),
+            }
+        }
+    }
+    sorted
+}
+
+fn open(entry: usize, entries: &[Placed], visits: &mut [Visit]) -> Frame {
+    visits[entry] = Visit::Open;
+    let mut remaining: Vec<_> =
+        entries[entry].state.links().map(|(link, urn)| (link, urn.clone())).collect();
+    remaining.reverse();
+    Frame { entry, remaining }
+}
+
+/// Drops the least binding reference of the cycle that starts at `closing`, and resumes there.
+fn break_cycle(
+    closing: usize,
+    stack: &mut Vec<Frame>,
+    entries: &mut [Placed],
+    visits: &mut [Visit],
+) {
+    let first = stack.iter().position(|frame| frame.entry == closing).unwrap_or_default();
+    let weakest = (first..stack.len()).min_by_key(|depth| {
+        let frame = &stack[*depth];
+        let link = frame.remaining.last().map(|(link, _)| *link);
+        (link == Some(Link::Provider), entries[frame.entry].current, link)
+    });
+    for abandoned in stack.drain(weakest.unwrap_or(first) + 1..) {
+        visits[abandoned.entry] = Visit::Waiting;
+    }
+    if let Some(frame) = stack.last_mut()
+        && let Some((dropped, target)) = frame.remaining.pop()
+    {
+        Arc::make_mut(&mut entries[frame.entry].state)
+            .relink(|link, urn| (link != dropped || *urn != target).then(|| urn.clone()));
+    }
+}

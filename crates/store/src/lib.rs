@@ -1,0 +1,1 @@
+//! State backends: checkpoints, journals, locks and history.

@@ -1,0 +1,1 @@
+//! Sandboxes and tool look-up for end-to-end tests.

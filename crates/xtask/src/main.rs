@@ -1,0 +1,3 @@
+//! Development commands: code generation, layer checks, benchmarks and soak runs.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! A spanned YAML tree and edits that keep formatting.
