@@ -1,3 +1,51 @@
 //! An infrastructure-as-code engine for Pulumi projects and Terraform providers.
 
-fn main() {}
+mod absent;
+mod arguments;
+mod commands;
+mod context;
+mod error;
+mod logging;
+mod prompt;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitCode;
+
+use crate::arguments::{Cli, Parsed};
+use crate::context::Context;
+use crate::error::{Error, Result};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let (context, result) = match arguments::parse(std::env::args_os().collect()) {
+        Ok(Parsed::Run(cli)) => {
+            let context = Context::new(&cli.globals);
+            let result = catch_unwind(AssertUnwindSafe(|| run(&context, *cli)));
+            (context, result.unwrap_or_else(|_| Err(Error::internal())))
+        }
+        Ok(Parsed::Print(text)) => {
+            let context = Context::new(&Default::default());
+            context.out(text);
+            (context, Ok(()))
+        }
+        Err(error) => (Context::new(&Default::default()), Err(error)),
+    };
+    let Err(error) = result.and_then(|()| context.check_output()) else {
+        return ExitCode::SUCCESS;
+    };
+    context.report_all(&error.diagnostics);
+    ExitCode::from(error.exit as u8)
+}
+
+fn run(context: &Context, cli: Cli) -> Result {
+    cli.globals.apply()?;
+    let _log = logging::start(context)?;
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), command = cli.name, "started");
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(cli.command.run(context));
+    // A blocking task that waits on the terminal must not hold up the exit.
+    runtime.shutdown_background();
+    result
+}

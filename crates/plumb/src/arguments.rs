@@ -1,0 +1,231 @@
+//! The command line, read by Pulumi's rules.
+//!
+//! Commands declare plain clap arguments. This module gives all of them what Pulumi's have:
+//! `--switch=false`, values that start with a hyphen, repeats, and `PULUMI_OPTION_*` variables.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::BoolishValueParser;
+use clap::error::{ContextKind, ErrorKind};
+use clap::parser::ValueSource;
+use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches};
+
+use crate::absent;
+use crate::commands::{Command, version};
+use crate::error::{Error, Result};
+
+const OPTION_PREFIX: &str = "PULUMI_OPTION_";
+
+/// Infrastructure as code, for Pulumi projects and Terraform providers
+#[derive(clap::Parser)]
+#[command(name = "plumb", version = version::text(), args_override_self = true)]
+#[command(disable_version_flag = true, max_term_width = 100)]
+#[command(arg = Arg::new("version").long("version").action(ArgAction::Version).help("Print the version"))]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub globals: Globals,
+    /// The command's words without its arguments, which may be secret.
+    #[arg(skip)]
+    pub name: String,
+}
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Global options")]
+pub struct Globals {
+    /// Run as if started in this folder
+    #[arg(short = 'C', long, global = true, value_name = "FOLDER")]
+    cwd: Option<PathBuf>,
+    /// When to colour the output
+    #[arg(long, global = true, value_enum, default_value_t, value_name = "WHEN")]
+    pub color: Color,
+    /// Allow emojis in the output
+    #[arg(short, long, global = true, hide = true)]
+    pub emoji: bool,
+    /// Show stack names as organization/project/stack
+    #[arg(short = 'Q', long, global = true)]
+    pub fully_qualify_stack_names: bool,
+    /// Read a state even though it fails the integrity rules
+    #[arg(long, global = true)]
+    pub disable_integrity_checking: bool,
+    /// Never ask a question or redraw the screen
+    #[arg(long, global = true)]
+    pub non_interactive: bool,
+    /// Write a log: 1 for the outline, 3 for detail, 9 for everything
+    #[arg(short, long, global = true, default_value_t, value_name = "LEVEL")]
+    pub verbose: u32,
+    /// Log to standard error, not to a file
+    #[arg(long, global = true)]
+    pub logtostderr: bool,
+    /// Pass the log settings on to providers
+    #[arg(long, global = true)]
+    pub logflow: bool,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Color {
+    #[default]
+    Auto,
+    Always,
+    Never,
+    Raw,
+}
+
+impl Globals {
+    /// Does what the flags ask of the process as a whole.
+    pub fn apply(&self) -> Result {
+        let Some(folder) = &self.cwd else { return Ok(()) };
+        std::env::set_current_dir(folder).map_err(|error| {
+            Error::new(format!("cannot change to the folder {}: {error}", folder.display()))
+        })
+    }
+}
+
+pub enum Parsed {
+    Run(Box<Cli>),
+    /// Help or the version.
+    Print(String),
+}
+
+pub fn parse(mut words: Vec<OsString>) -> Result<Parsed> {
+    add_options_from_environment(&mut words);
+    let error = match grammar().try_get_matches_from(&words) {
+        Ok(mut matches) => {
+            let name = command_path(&matches).0.join(" ");
+            match Cli::from_arg_matches_mut(&mut matches) {
+                Ok(cli) => return Ok(Parsed::Run(Box::new(Cli { name, ..cli }))),
+                Err(error) => error,
+            }
+        }
+        Err(error) => error,
+    };
+    match error.kind() {
+        ErrorKind::DisplayVersion => Ok(Parsed::Print(format!("{}\n", version::text()))),
+        ErrorKind::DisplayHelp => Ok(Parsed::Print(plain(&words, error))),
+        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            Err(Error::new(format!("a command is needed\n\n{}", plain(&words, error).trim_end())))
+        }
+        _ => Err(explain(&words, &error)),
+    }
+}
+
+fn grammar() -> clap::Command {
+    fn loosen(command: clap::Command) -> clap::Command {
+        command.mut_args(loosen_flag).mut_subcommands(loosen)
+    }
+    loosen(Cli::command())
+}
+
+fn loosen_flag(flag: Arg) -> Arg {
+    if flag.is_positional() || flag.get_num_args().is_some() {
+        return flag;
+    }
+    match flag.get_action() {
+        ArgAction::SetTrue => flag
+            .action(ArgAction::Set)
+            .num_args(0..=1)
+            .require_equals(true)
+            .value_parser(BoolishValueParser::new())
+            .default_value("false")
+            .default_missing_value("true"),
+        ArgAction::Set | ArgAction::Append => flag.allow_hyphen_values(true),
+        _ => flag,
+    }
+}
+
+/// Help as the commands declare it, in which a switch takes no value.
+fn plain(words: &[OsString], loosened: clap::Error) -> String {
+    let declared = Cli::command().try_get_matches_from(words).err();
+    declared.filter(|help| help.kind() == loosened.kind()).unwrap_or(loosened).to_string()
+}
+
+fn explain(words: &[OsString], error: &clap::Error) -> Error {
+    let unknown = [ContextKind::InvalidSubcommand, ContextKind::InvalidArg]
+        .into_iter()
+        .find_map(|kind| error.get(kind))
+        .filter(|_| {
+            matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument)
+        });
+    let known_to_pulumi = unknown.and_then(|word| {
+        let matches = grammar().ignore_errors(true).try_get_matches_from(words).ok()?;
+        absent::explain(&command_path(&matches).0.join(" "), &word.to_string())
+    });
+    known_to_pulumi.map(Error::from).unwrap_or_else(|| {
+        let text = error.to_string();
+        Error::new(text.trim_start_matches("error: ").trim_end())
+    })
+}
+
+/// The names of the nested commands, and the arguments of the innermost.
+fn command_path(mut matches: &ArgMatches) -> (Vec<&str>, &ArgMatches) {
+    let mut path = Vec::new();
+    while let Some((name, inner)) = matches.subcommand() {
+        path.push(name);
+        matches = inner;
+    }
+    (path, matches)
+}
+
+/// `PULUMI_OPTION_SKIP_PREVIEW=true` stands for `--skip-preview` on each command that has it.
+fn add_options_from_environment(words: &mut Vec<OsString>) {
+    let is_option = |name: OsString| name.as_encoded_bytes().starts_with(OPTION_PREFIX.as_bytes());
+    if !std::env::vars_os().any(|(name, _)| is_option(name)) {
+        return;
+    }
+    let mut root = grammar().ignore_errors(true);
+    root.build();
+    let Ok(matches) = root.try_get_matches_from_mut(&*words) else { return };
+    let (path, given) = command_path(&matches);
+    let Some(command) = path.iter().try_fold(&root, |outer, name| outer.find_subcommand(name))
+    else {
+        return;
+    };
+    let mut added = Vec::new();
+    for flag in command.get_arguments().filter(|flag| flag.get_action().takes_values()) {
+        let Some(long) = flag.get_long() else { continue };
+        let variable = format!("{OPTION_PREFIX}{}", long.to_uppercase().replace('-', "_"));
+        let Some(value) = crate::context::env(&variable) else { continue };
+        let values = match flag.get_action() {
+            ArgAction::Append => comma_separated(&value),
+            _ if given.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine) => {
+                continue;
+            }
+            _ => vec![value],
+        };
+        added.extend(values.iter().map(|value| OsString::from(format!("--{long}={value}"))));
+    }
+    let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
+    words.splice(end..end, added);
+}
+
+/// One record of CSV: a field in double quotes may hold commas and doubled quotes.
+fn comma_separated(text: &str) -> Vec<String> {
+    let mut quoted = false;
+    let fields = text.split(|character| {
+        quoted ^= character == '"';
+        character == ',' && !quoted
+    });
+    let unquote = |field: &str| match field.strip_prefix('"').and_then(|f| f.strip_suffix('"')) {
+        Some(inner) => inner.replace("\"\"", "\""),
+        None => field.to_owned(),
+    };
+    fields.map(unquote).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_well_formed() {
+        Cli::command().debug_assert();
+        grammar().debug_assert();
+    }
+
+    #[test]
+    fn a_list_in_the_environment_is_split_as_csv() {
+        assert_eq!(comma_separated(r#"a,"b,""c""",d"#), ["a", "b,\"c\"", "d"]);
+    }
+}

@@ -1,0 +1,11 @@
+//! `plumb cancel`.
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub async fn run(_context: &Context, _args: Args) -> Result {
+    Err(Error::new("`cancel` is not written yet"))
+}

@@ -1,0 +1,11 @@
+//! `plumb config`.
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub async fn run(_context: &Context, _args: Args) -> Result {
+    Err(Error::new("`config` is not written yet"))
+}

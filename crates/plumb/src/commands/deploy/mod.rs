@@ -1,0 +1,1 @@
+//! What `up`, `preview`, `refresh`, `destroy` and `import` share.

@@ -1,0 +1,11 @@
+//! `plumb destroy`.
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub async fn run(_context: &Context, _args: Args) -> Result {
+    Err(Error::new("`destroy` is not written yet"))
+}

@@ -1,0 +1,87 @@
+//! A module for each command, with its `Args` and its `run`.
+
+pub mod about;
+pub mod cancel;
+pub mod config;
+pub mod deploy;
+pub mod destroy;
+pub mod import;
+pub mod install;
+pub mod login;
+pub mod logout;
+pub mod plugin;
+pub mod preview;
+pub mod refresh;
+pub mod stack;
+pub mod state;
+pub mod up;
+pub mod version;
+pub mod whoami;
+
+use crate::context::Context;
+use crate::error::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Create or update the resources of a stack
+    #[command(alias = "update")]
+    Up(up::Args),
+    /// Show what `up` would change
+    #[command(alias = "pre")]
+    Preview(preview::Args),
+    /// Bring the state up to date with the real resources
+    Refresh(refresh::Args),
+    /// Delete the resources of a stack
+    #[command(alias = "down", alias = "dn")]
+    Destroy(destroy::Args),
+    /// Adopt existing resources into a stack
+    Import(import::Args),
+    /// Remove the lock of a run that has stopped
+    Cancel(cancel::Args),
+    /// Show and manage stacks
+    Stack(stack::Args),
+    /// Show and change a stack's configuration
+    Config(config::Args),
+    /// Edit a stack's state
+    State(state::Args),
+    /// Manage installed plugins
+    Plugin(plugin::Args),
+    /// Install the plugins that the project needs
+    Install(install::Args),
+    /// Choose the backend that holds state
+    Login(login::Args),
+    /// Forget a backend
+    Logout(logout::Args),
+    /// Show the current user and backend
+    Whoami(whoami::Args),
+    /// Describe plumb, this machine and the project
+    About(about::Args),
+    /// Print the version
+    Version,
+}
+
+impl Command {
+    pub async fn run(self, context: &Context) -> Result {
+        match self {
+            Command::Up(args) => up::run(context, args).await,
+            Command::Preview(args) => preview::run(context, args).await,
+            Command::Refresh(args) => refresh::run(context, args).await,
+            Command::Destroy(args) => destroy::run(context, args).await,
+            Command::Import(args) => import::run(context, args).await,
+            Command::Cancel(args) => cancel::run(context, args).await,
+            Command::Stack(args) => stack::run(context, args).await,
+            Command::Config(args) => config::run(context, args).await,
+            Command::State(args) => state::run(context, args).await,
+            Command::Plugin(args) => plugin::run(context, args).await,
+            Command::Install(args) => install::run(context, args).await,
+            Command::Login(args) => login::run(context, args).await,
+            Command::Logout(args) => logout::run(context, args).await,
+            Command::Whoami(args) => whoami::run(context, args).await,
+            Command::About(args) => about::run(context, args).await,
+            Command::Version => {
+                context.outln(version::text());
+                Ok(())
+            }
+        }
+    }
+}
