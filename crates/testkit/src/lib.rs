@@ -1,1 +1,29 @@
 //! Sandboxes and tool look-up for end-to-end tests.
+//!
+//! Everything here panics on failure, with all that is needed to understand it.
+//!
+//! ```ignore
+//! let sandbox = Sandbox::new(env!("CARGO_BIN_EXE_plumb"));
+//! sandbox.program(&format!("{}resources: ...", tools::terraform_packages(&["random"])));
+//! sandbox.ok(&["stack", "init", "dev"]);
+//! sandbox.ok(&["up", "--yes"]).says("1 created");
+//! sandbox.assert_clean();
+//! sandbox.run(&["up", "--stack", "prod"]).fails().stderr_has("prod");
+//! ```
+
+mod export;
+mod output;
+mod processes;
+mod run;
+mod sandbox;
+pub mod tools;
+mod wait;
+
+pub use export::Export;
+pub use output::Output;
+pub use processes::ProcessInfo;
+pub use run::{Invocation, Running};
+pub use rustix::process::Signal;
+pub use sandbox::{PASSPHRASE, Sandbox};
+pub use serde_json::{Value as Json, json};
+pub use wait::{free_port, wait_until};
