@@ -1,1 +1,105 @@
 //! Turns engine events into frames, diffs and JSON.
+//!
+//! A [`Report`] records the events of one run and renders them as text or as one JSON document. An
+//! [`EventEncoder`] writes each as a line of JSON. The time and the terminal's size are arguments.
+
+mod difference;
+mod json;
+mod progress;
+mod properties;
+mod report;
+mod sides;
+mod step;
+mod style;
+mod summary;
+mod tree;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use plumb_model::ResourceChanges;
+use plumb_value::Redactor;
+
+pub use json::{EncodedEvent, EventEncoder};
+pub use report::Report;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub action: Action,
+    pub preview: bool,
+    pub detail: Detail,
+    pub color: bool,
+    pub debug: bool,
+    pub show_sames: bool,
+    pub show_reads: bool,
+    pub show_replacement_steps: bool,
+    /// In text only.
+    pub show_secrets: bool,
+    /// Leaves long values uncut.
+    pub full_output: bool,
+    pub urns: bool,
+    pub suppress_outputs: bool,
+    /// The configuration's secrets, which are masked even in values that have lost their mark.
+    pub known_secrets: Option<Arc<Redactor>>,
+}
+
+/// The command that a run belongs to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Action {
+    #[default]
+    Update,
+    Refresh,
+    Destroy,
+    Import,
+}
+
+/// How much the tree says about each step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    /// One line, for a run whose preview has shown the rest.
+    Steps,
+    /// Also the properties that an update, a replacement or a refresh changes.
+    #[default]
+    Changes,
+    /// Also IDs, URNs and all inputs.
+    Full,
+}
+
+/// How a run ended.
+#[derive(Clone, Debug)]
+pub struct Conclusion {
+    pub verdict: Verdict,
+    pub changes: ResourceChanges,
+    pub duration: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Succeeded,
+    Failed,
+    Cancelled,
+}
+
+impl Action {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Action::Update => "update",
+            Action::Refresh => "refresh",
+            Action::Destroy => "destroy",
+            Action::Import => "import",
+        }
+    }
+}
+
+impl Options {
+    /// The text without known secrets.
+    fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.known_secrets.as_ref().map_or(text.into(), |secrets| secrets.redact(text).into())
+    }
+
+    /// The text without known secrets, unless the user asked to see them.
+    fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if self.show_secrets { text.into() } else { self.mask(text) }
+    }
+}

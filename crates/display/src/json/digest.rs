@@ -1,0 +1,230 @@
+//! The documents that sum up a run: `preview --json` and `--output json`.
+
+use std::collections::BTreeMap;
+
+use plumb_diag::Severity;
+use plumb_model::{Config, Step, StepOp};
+use plumb_state::ResourceState;
+use plumb_value::{PropertyMap, Urn};
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use super::values::{self, Blinded, Form};
+use super::{counts, diff_kind, is_default, is_internal, prefix, provider, severity, to_line};
+use crate::difference::visible_details;
+use crate::report::Report;
+use crate::sides::Sides;
+use crate::{Conclusion, Options};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Digest<'a> {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    config: BTreeMap<&'a str, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    steps: Vec<DigestStep<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    diagnostics: Vec<DigestDiagnostic<'a>>,
+    /// Nanoseconds.
+    duration: u128,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    change_summary: BTreeMap<&'static str, usize>,
+}
+
+#[derive(Serialize)]
+struct DigestDiagnostic<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    urn: Option<&'a str>,
+    message: String,
+    severity: &'static str,
+}
+
+struct DigestStep<'a>(&'a Step, &'a Options);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct StepFields<'a> {
+    op: &'static str,
+    urn: &'a str,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    provider: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old_state: Option<State<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_state: Option<State<'a>>,
+    #[serde(skip_serializing_if = "is_default")]
+    diff_reasons: &'a [String],
+    #[serde(skip_serializing_if = "is_default")]
+    replace_reasons: &'a [String],
+    detailed_diff: Option<BTreeMap<String, serde_json::Value>>,
+}
+
+#[derive(Serialize)]
+struct State<'a> {
+    urn: &'a str,
+    custom: bool,
+    #[serde(rename = "type")]
+    type_token: &'a str,
+    #[serde(skip_serializing_if = "Blinded::is_empty")]
+    inputs: Blinded<'a, PropertyMap>,
+    #[serde(skip_serializing_if = "Blinded::is_empty")]
+    outputs: Blinded<'a, PropertyMap>,
+    #[serde(flatten)]
+    rest: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Report {
+    /// The whole preview as one document, indented or on one line.
+    pub fn digest(&self, config: &Config, conclusion: &Conclusion, indented: bool) -> String {
+        let options = &self.options;
+        let diagnostics = self.diagnostics.iter().filter(|d| d.severity != Severity::Debug);
+        let digest = Digest {
+            config: values::config(config, options),
+            steps: (self.steps().filter(|step| is_listed(step, options)))
+                .map(|step| DigestStep(step, options))
+                .collect(),
+            diagnostics: diagnostics
+                .map(|diagnostic| DigestDiagnostic {
+                    urn: diagnostic.resource.as_ref().map(Urn::as_str),
+                    message: format!("{}{diagnostic}\n", prefix(diagnostic)),
+                    severity: severity(diagnostic),
+                })
+                .collect(),
+            duration: conclusion.duration.as_nanos(),
+            change_summary: counts(conclusion),
+        };
+        if !indented {
+            return to_line(&digest);
+        }
+        let mut text = Vec::new();
+        let formatter = serde_json::ser::PrettyFormatter::with_indent(b"    ");
+        (digest.serialize(&mut serde_json::Serializer::with_formatter(&mut text, formatter)))
+            .expect("keys are strings and values are plain data");
+        String::from_utf8(text).expect("JSON is UTF-8")
+    }
+
+    /// The result, the counts and the resources acted on, on one line.
+    pub fn brief_json(&self, conclusion: &Conclusion) -> String {
+        let is_listed = |step: &&Step| {
+            !is_internal(step) && (step.op != StepOp::Same || self.options.show_sames)
+        };
+        let resource = |step: &Step| {
+            let state = step.new.as_ref().or(step.old.as_ref());
+            without_empty(json!({
+                "urn": step.urn.as_str(),
+                "type": step.urn.type_token(),
+                "name": step.urn.name(),
+                "op": step.op.as_str(),
+                "parent": state.and_then(|state| state.parent.as_ref()).map(Urn::as_str),
+            }))
+        };
+        to_line(&without_empty(json!({
+            "result": super::result(conclusion),
+            "duration": u64::try_from(conclusion.duration.as_nanos()).unwrap_or(u64::MAX),
+            "summary": counts(conclusion),
+            "resources": self.steps().filter(is_listed).map(resource).collect::<Vec<_>>(),
+        })))
+    }
+}
+
+fn is_listed(step: &Step, options: &Options) -> bool {
+    match step.op {
+        _ if is_internal(step) => false,
+        _ if step.urn.is_root_stack() => true,
+        StepOp::Same => options.show_sames || protection_changes(step),
+        _ => step.is_logical() || options.show_replacement_steps,
+    }
+}
+
+fn protection_changes(step: &Step) -> bool {
+    step.old.as_ref().map(|old| old.protect) != step.new.as_ref().map(|new| new.protect)
+}
+
+impl Serialize for DigestStep<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let DigestStep(step, options) = *self;
+        let sides = match options.suppress_outputs && step.urn.is_root_stack() {
+            true => Sides::between(None, None, false),
+            false => Sides::of(step, false),
+        };
+        let blinded = |value| Blinded { value, form: Form::Digest, options };
+        let details = visible_details(&step.diff, &sides).into_iter().map(|(path, property)| {
+            let fields = json!({"kind": diff_kind(property), "inputDiff": property.input_diff});
+            (path.to_string(), fields)
+        });
+        let op = Some(super::reported_op(step, options)).filter(|op| *op != StepOp::Same);
+        StepFields {
+            op: op.unwrap_or(step.op).as_str(),
+            urn: step.urn.as_str(),
+            provider: provider(step),
+            old_state: (step.old.as_ref())
+                .map(|old| state(old, blinded(&*sides.old_inputs), blinded(&*sides.old_outputs))),
+            new_state: (step.new.as_ref())
+                .map(|new| state(new, blinded(&*sides.new_inputs), blinded(&*sides.new_outputs))),
+            diff_reasons: &step.diff.changed_keys,
+            replace_reasons: &step.diff.replace_keys,
+            detailed_diff: step.diff.detailed.is_some().then(|| details.collect()),
+        }
+        .serialize(serializer)
+    }
+}
+
+fn state<'a>(
+    state: &'a ResourceState,
+    inputs: Blinded<'a, PropertyMap>,
+    outputs: Blinded<'a, PropertyMap>,
+) -> State<'a> {
+    let texts = |urns: &'a Vec<Urn>| urns.iter().map(Urn::as_str).collect::<Vec<_>>();
+    let property_dependencies: BTreeMap<_, _> =
+        state.property_dependencies.iter().map(|(key, urns)| (key, texts(urns))).collect();
+    let timeouts = &state.custom_timeouts;
+    let rest = without_empty(json!({
+        "delete": state.delete,
+        "id": state.id.as_ref().map(|id| inputs.options.mask(id)),
+        "parent": state.parent.as_ref().map(Urn::as_str),
+        "protect": state.protect,
+        "taint": state.taint,
+        "external": state.external,
+        "dependencies": texts(&state.dependencies),
+        "initErrors": state.init_errors,
+        "provider": state.provider.as_ref().map(ToString::to_string),
+        "propertyDependencies": property_dependencies,
+        "pendingReplacement": state.pending_replacement,
+        "additionalSecretOutputs": state.additional_secret_outputs,
+        "aliases": texts(&state.aliases),
+        "customTimeouts": without_empty(json!({
+            "create": timeouts.create,
+            "update": timeouts.update,
+            "delete": timeouts.delete,
+            "read": timeouts.read,
+        })),
+        "importID": state.import_id,
+        "retainOnDelete": state.retain_on_delete,
+        "deletedWith": state.deleted_with.as_ref().map(Urn::as_str),
+        "replaceWith": texts(&state.replace_with),
+        "created": state.created,
+        "modified": state.modified,
+        "sourcePosition": state.source_position,
+        "ignoreChanges": state.ignore_changes,
+        "hideDiff": state.hide_diff,
+        "replaceOnChanges": state.replace_on_changes,
+        "replacementTrigger": Blinded { value: &state.replacement_trigger, form: Form::Digest, options: inputs.options },
+        "refreshBeforeUpdate": state.refresh_before_update,
+    }));
+    let (urn, type_token) = (state.urn.as_str(), state.type_token.as_str());
+    State { urn, custom: state.custom, type_token, inputs, outputs, rest }
+}
+
+/// The object's fields but those that Go's `omitempty` leaves out.
+fn without_empty(object: serde_json::Value) -> serde_json::Map<String, serde_json::Value> {
+    use serde_json::Value::{Array, Bool, Null, Number, Object};
+    let Object(mut fields) = object else { return serde_json::Map::new() };
+    fields.retain(|_, value| match value {
+        Null | Bool(false) => false,
+        Number(number) => number.as_f64() != Some(0.0),
+        Array(items) => !items.is_empty(),
+        Object(map) => !map.is_empty(),
+        _ => true,
+    });
+    fields
+}

@@ -1,0 +1,231 @@
+//! Engine events, one JSON line each: `--json` on an update, and `--event-log`.
+
+use std::collections::BTreeMap;
+
+use plumb_diag::Severity;
+use plumb_model::{Config, Event, Step, StepOp};
+use plumb_state::ResourceState;
+use plumb_value::{PropertyMap, PropertyPath, Segment, Urn};
+use serde::Serialize;
+use serde_json::json;
+
+use super::values::{self, Blinded, Form};
+use super::{counts, diff_kind, is_default, is_internal, prefix, provider, severity, to_line};
+use crate::difference::visible_details;
+use crate::sides::Sides;
+use crate::{Conclusion, Options};
+
+/// Numbers the events of one run. Each `time` is in seconds since the Unix epoch.
+pub struct EventEncoder {
+    options: Options,
+    sequence: usize,
+    finished_steps: usize,
+}
+
+pub struct EncodedEvent {
+    /// Without its line feed.
+    pub line: String,
+    /// Pulumi writes it to the event log, but not to standard output.
+    pub is_internal: bool,
+}
+
+#[derive(Serialize)]
+struct StepEvent<'a> {
+    metadata: Metadata<'a>,
+    #[serde(skip_serializing_if = "is_default")]
+    planning: bool,
+    #[serde(flatten)]
+    failure: Option<Failure>,
+}
+
+#[derive(Serialize)]
+struct Failure {
+    /// Pulumi's `resource.Status`, which is zero for an ordinary failure.
+    status: u8,
+    steps: usize,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Metadata<'a> {
+    op: &'static str,
+    urn: &'a str,
+    #[serde(rename = "type")]
+    type_token: &'a str,
+    old: Option<State<'a>>,
+    new: Option<State<'a>>,
+    #[serde(skip_serializing_if = "is_default")]
+    keys: &'a [String],
+    #[serde(skip_serializing_if = "is_default")]
+    diffs: &'a [String],
+    detailed_diff: Option<BTreeMap<String, serde_json::Value>>,
+    #[serde(skip_serializing_if = "is_default")]
+    logical: bool,
+    provider: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct State<'a> {
+    #[serde(rename = "type")]
+    type_token: &'a str,
+    urn: &'a str,
+    #[serde(skip_serializing_if = "is_default")]
+    custom: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    delete: bool,
+    id: String,
+    parent: &'a str,
+    #[serde(skip_serializing_if = "is_default")]
+    protect: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    taint: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    external: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    retain_on_delete: bool,
+    inputs: Blinded<'a, PropertyMap>,
+    outputs: Blinded<'a, PropertyMap>,
+    provider: String,
+    #[serde(skip_serializing_if = "is_default")]
+    init_errors: &'a [String],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hide_diffs: Vec<Vec<serde_json::Value>>,
+}
+
+impl EventEncoder {
+    pub fn new(options: Options) -> Self {
+        EventEncoder { options, sequence: 0, finished_steps: 0 }
+    }
+
+    pub fn prelude(&mut self, config: &Config, time: i64) -> EncodedEvent {
+        self.stamp("preludeEvent", &json!({"config": values::config(config, &self.options)}), time)
+    }
+
+    /// `None` for an event that Pulumi does not have.
+    pub fn encode(&mut self, event: &Event, time: i64) -> Option<EncodedEvent> {
+        let (key, step) = match event {
+            Event::StepStarted(step) => ("resourcePreEvent", step),
+            Event::StepFinished(step) => {
+                self.finished_steps += usize::from(step.is_logical() && !is_internal(step));
+                // A component's outputs are not known until it registers them.
+                let is_component = step.new.as_ref().is_some_and(|new| !new.custom);
+                if is_component && !self.options.preview && step.op != StepOp::Refresh {
+                    return None;
+                }
+                ("resOutputsEvent", step)
+            }
+            Event::Outputs(step) => ("resOutputsEvent", step),
+            Event::StepFailed(step) => ("resOpFailedEvent", step),
+            Event::Diagnostic(diagnostic) => {
+                let mut fields =
+                    message(diagnostic.resource.as_ref(), diagnostic, severity(diagnostic));
+                if diagnostic.severity != Severity::Info {
+                    fields["prefix"] = prefix(diagnostic).into();
+                }
+                return Some(self.stamp("diagnosticEvent", &fields, time));
+            }
+            Event::Status { urn, message: text } => {
+                let mut fields = message(Some(urn), &text.trim_end(), "info");
+                fields["ephemeral"] = true.into();
+                return Some(self.stamp("diagnosticEvent", &fields, time));
+            }
+            Event::Cancelling => return None,
+        };
+        let sides = Sides::of(step, false);
+        let failure = matches!(event, Event::StepFailed(_))
+            .then_some(Failure { status: 0, steps: self.finished_steps });
+        let planning = self.options.preview && failure.is_none();
+        let payload =
+            StepEvent { metadata: metadata(step, &sides, &self.options), planning, failure };
+        let line = stamped(self.sequence, time, key, &payload);
+        self.sequence += 1;
+        Some(EncodedEvent { line, is_internal: is_internal(step) })
+    }
+
+    /// The summary, and the event that tells readers to stop.
+    pub fn conclude(&mut self, conclusion: &Conclusion, time: i64) -> [EncodedEvent; 2] {
+        let summary = json!({
+            "maybeCorrupt": false,
+            "durationSeconds": conclusion.duration.as_secs_f64().ceil() as u64,
+            "resourceChanges": counts(conclusion),
+            "PolicyPacks": {},
+            "isPreview": self.options.preview,
+            "result": super::result(conclusion),
+        });
+        [self.stamp("summaryEvent", &summary, time), self.stamp("cancelEvent", &json!({}), time)]
+    }
+
+    fn stamp(&mut self, key: &str, payload: &impl Serialize, time: i64) -> EncodedEvent {
+        self.sequence += 1;
+        EncodedEvent { line: stamped(self.sequence - 1, time, key, payload), is_internal: false }
+    }
+}
+
+fn stamped(sequence: usize, time: i64, key: &str, payload: &impl Serialize) -> String {
+    format!(r#"{{"sequence":{sequence},"timestamp":{time},"{key}":{}}}"#, to_line(payload))
+}
+
+fn message(urn: Option<&Urn>, text: &impl ToString, severity: &str) -> serde_json::Value {
+    let text = console::strip_ansi_codes(&text.to_string()).into_owned() + "\n";
+    let mut fields = json!({"message": text, "color": "never", "severity": severity});
+    if let Some(urn) = urn {
+        fields["urn"] = urn.as_str().into();
+    }
+    fields
+}
+
+fn metadata<'a>(step: &'a Step, sides: &'a Sides, options: &'a Options) -> Metadata<'a> {
+    let blinded = |value| Blinded { value, form: Form::Event, options };
+    let details = visible_details(&step.diff, sides).into_iter().map(|(path, property)| {
+        let fields = json!({"diffKind": diff_kind(property), "inputDiff": property.input_diff});
+        (path.to_string(), fields)
+    });
+    Metadata {
+        op: super::reported_op(step, options).as_str(),
+        urn: step.urn.as_str(),
+        type_token: step.urn.type_token(),
+        old: (step.old.as_ref())
+            .map(|old| state(old, blinded(&*sides.old_inputs), blinded(&*sides.old_outputs))),
+        new: (step.new.as_ref())
+            .map(|new| state(new, blinded(&*sides.new_inputs), blinded(&*sides.new_outputs))),
+        keys: &step.diff.replace_keys,
+        diffs: &step.diff.changed_keys,
+        detailed_diff: step.diff.detailed.is_some().then(|| details.collect()),
+        logical: step.is_logical()
+            && !matches!(step.op, StepOp::Refresh | StepOp::RemovePendingReplace),
+        provider: provider(step),
+    }
+}
+
+fn state<'a>(
+    state: &'a ResourceState,
+    inputs: Blinded<'a, PropertyMap>,
+    outputs: Blinded<'a, PropertyMap>,
+) -> State<'a> {
+    let segments = |path: PropertyPath| {
+        let segment = |segment| match segment {
+            Segment::Key(key) => json!(key),
+            Segment::Index(index) => json!(index),
+            Segment::Any => json!("*"),
+        };
+        path.0.into_iter().map(segment).collect()
+    };
+    State {
+        type_token: state.type_token.as_str(),
+        urn: state.urn.as_str(),
+        custom: state.custom,
+        delete: state.delete,
+        id: inputs.options.mask(state.id.as_deref().unwrap_or_default()).into_owned(),
+        parent: state.parent.as_ref().map_or("", Urn::as_str),
+        protect: state.protect,
+        taint: state.taint,
+        external: state.external,
+        retain_on_delete: state.retain_on_delete,
+        inputs,
+        outputs,
+        provider: state.provider.as_ref().map(ToString::to_string).unwrap_or_default(),
+        init_errors: &state.init_errors,
+        hide_diffs: state.hide_diff.iter().flat_map(|path| path.parse()).map(segments).collect(),
+    }
+}

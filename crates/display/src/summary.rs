@@ -1,0 +1,152 @@
+//! What is printed before and after a run.
+
+use std::collections::BTreeMap;
+
+use plumb_diag::Diagnostic;
+use plumb_model::{Config, StepOp};
+use plumb_value::{PropertyMap, Urn};
+
+use crate::properties::PropertyWriter;
+use crate::report::Report;
+use crate::sides::Sides;
+use crate::style::{Tone, counted, duration, printable, short_type, wording};
+use crate::{Action, Conclusion, Options, Verdict, difference};
+
+impl Report {
+    /// The first line of a run, and the configuration if it is given.
+    pub fn heading(&self, stack: &str, config: Option<&Config>) -> String {
+        let options = &self.options;
+        let doing = match options.action {
+            action if options.preview => &format!("Previewing {}", action.noun()),
+            Action::Update => "Updating",
+            Action::Refresh => "Refreshing",
+            Action::Destroy => "Destroying",
+            Action::Import => "Importing",
+        };
+        let heading = format!("{doing} ({}):", printable(stack));
+        let mut text = format!("{}\n", options.paint(Tone::Heading, &heading));
+        if let Some(config) = config {
+            let mut config = config.clone();
+            if options.show_secrets {
+                config.values_mut().for_each(|value| value.reveal_all());
+            }
+            let all = difference::with_context(Vec::new(), &config);
+            let lines = PropertyWriter::new(options, false).write(&all, &[]);
+            text += &section(options, "Configuration:", lines);
+        }
+        text
+    }
+
+    /// The tree of steps, diagnostics, the stack's outputs and the counts. The tree is for those
+    /// who have not seen its steps go by as lines.
+    pub fn summary(&self, conclusion: &Conclusion, with_tree: bool) -> String {
+        let options = &self.options;
+        let mut text = if with_tree { self.plan() } else { String::new() };
+        text += &self.diagnostics();
+        if !options.suppress_outputs {
+            text += &section(options, "Outputs:", self.output_lines());
+        }
+        text += &section(options, "Resources:", self.count_lines(conclusion));
+        if !options.preview {
+            let heading = options.paint(Tone::Heading, "Duration:");
+            text += &format!("\n{heading} {}\n", duration(conclusion.duration));
+        }
+        text + "\n"
+    }
+
+    /// The tree of steps alone.
+    pub fn plan(&self) -> String {
+        match self.tree() {
+            tree if tree.is_empty() => tree,
+            tree => format!("\n{tree}"),
+        }
+    }
+
+    /// Those of the whole run, then those of each resource under its name.
+    pub fn diagnostics(&self) -> String {
+        let mut groups = BTreeMap::<Option<&Urn>, Vec<&Diagnostic>>::new();
+        for diagnostic in &self.diagnostics {
+            groups.entry(diagnostic.resource.as_ref()).or_default().push(diagnostic);
+        }
+        let mut lines = Vec::new();
+        for (resource, diagnostics) in groups {
+            if !lines.is_empty() {
+                lines.push(String::new());
+            }
+            if let Some(urn) = resource {
+                let name = format!("{} ({}):", short_type(urn), self.options.name(urn));
+                lines.push(self.options.paint(Tone::Heading, &name).into_owned());
+            }
+            let indent = if resource.is_some() { "  " } else { "" };
+            for diagnostic in diagnostics {
+                let text = diagnostic.render(self.options.color);
+                lines.extend(text.lines().map(|line| format!("{indent}{line}")));
+            }
+        }
+        section(&self.options, "Diagnostics:", lines)
+    }
+
+    /// A preview lists the outputs that change; an update, all of them.
+    fn output_lines(&self) -> Vec<String> {
+        let mut steps = self.steps().filter(|step| step.urn.is_root_stack());
+        let old = steps.clone().find_map(|step| step.old.as_deref());
+        let new = self.stack_outputs.as_deref();
+        if new.is_none() && !steps.any(|step| step.op == StepOp::Delete) {
+            return Vec::new();
+        }
+        let sides = Sides::between(old, new, self.options.show_secrets);
+        let nothing = PropertyMap::new();
+        let changes = match old {
+            Some(_) => difference::between(&sides.old_outputs, &sides.new_outputs),
+            None => Vec::new(),
+        };
+        let is_brief = self.options.preview && old.is_some();
+        let all =
+            difference::with_context(changes, if is_brief { &nothing } else { &sides.new_outputs });
+        PropertyWriter::new(&self.options, false).write(&all, &[])
+    }
+
+    /// Worded as Pulumi's are, since scripts look for these lines.
+    fn count_lines(&self, conclusion: &Conclusion) -> Vec<String> {
+        let options = &self.options;
+        let counts = conclusion.changes.0.iter().filter(|(_, count)| **count > 0);
+        let changed = counts.filter(|(op, _)| !matches!(op, StepOp::Same | StepOp::Read));
+        let mut lines = Vec::new();
+        for (op, count) in changed.clone() {
+            let words = wording(*op);
+            let line = match options.preview {
+                true => format!("  {:2}{count} to {}", words.mark, words.planned),
+                false => format!("  {:2}{count} {}", words.mark, words.done),
+            };
+            lines.push(options.paint(words.tone, &line).into_owned());
+        }
+        let mut totals = Vec::new();
+        if lines.len() > 1 {
+            totals.push(counted(changed.map(|(_, count)| count).sum(), "change"));
+        }
+        if let Some(same @ 1..) = conclusion.changes.0.get(&StepOp::Same) {
+            totals.push(format!("{same} unchanged"));
+        }
+        if !totals.is_empty() {
+            lines.push(format!("  {}", totals.join(". ")));
+        }
+        if self.failed > 0 {
+            lines.push(options.paint(Tone::Failed, &format!("  {} errored", self.failed)).into());
+        }
+        if lines.is_empty() && conclusion.verdict == Verdict::Succeeded {
+            lines.push("  no changes".into());
+        }
+        lines
+    }
+}
+
+fn section(options: &Options, heading: &str, lines: Vec<String>) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("\n{}\n", options.paint(Tone::Heading, heading));
+    for line in lines {
+        text.extend([if line.is_empty() { "" } else { "  " }, &line, "\n"]);
+    }
+    text
+}
