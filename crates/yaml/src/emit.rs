@@ -11,6 +11,8 @@ pub enum Data {
     Bool(bool),
     Number(Number),
     String(String),
+    /// A number in the spelling that a file gave it.
+    Numeral(String),
     List(Vec<Data>),
     Map(Vec<(String, Data)>),
 }
@@ -39,6 +41,20 @@ impl Data {
         })
     }
 
+    pub(crate) fn to_value(&self) -> Value {
+        match self {
+            Data::Null => Value::Null,
+            Data::Bool(flag) => Value::Bool(*flag),
+            Data::Number(number) => Value::Number(number.clone()),
+            Data::String(text) => Value::String(text.clone()),
+            Data::Numeral(text) => Scalar::plain(text).resolve(),
+            Data::List(items) => Value::Array(items.iter().map(Data::to_value).collect()),
+            Data::Map(entries) => Value::Object(
+                entries.iter().map(|(key, item)| (key.clone(), item.to_value())).collect(),
+            ),
+        }
+    }
+
     /// Whether it takes lines of its own beneath a key.
     pub(crate) fn is_block(&self) -> bool {
         matches!(self, Data::List(items) if !items.is_empty())
@@ -55,7 +71,10 @@ impl From<&str> for Data {
 impl From<&Node> for Data {
     fn from(node: &Node) -> Self {
         match node.view() {
-            View::Scalar(scalar) => Data::from_value(&scalar.resolve()).unwrap_or(Data::Null),
+            View::Scalar(scalar) => match scalar.resolve() {
+                Value::Number(_) => Data::Numeral(scalar.text.to_owned()),
+                other => Data::from_value(&other).unwrap_or(Data::Null),
+            },
             View::Sequence(items) => Data::List(items.iter().map(Data::from).collect()),
             View::Mapping(entries) => {
                 Data::map(entries.iter().map(|entry| (entry.name(), Data::from(&entry.value))))
@@ -120,6 +139,11 @@ impl Writer {
             out.push_str(&key);
         }
         out.push(':');
+        self.after_key(out, item, indent);
+    }
+
+    /// What follows the colon of a key at column `indent`.
+    pub fn after_key(&self, out: &mut String, item: &Data, indent: usize) {
         if item.is_block() {
             new_line(out, indent + self.step);
         } else {
@@ -128,7 +152,7 @@ impl Writer {
         self.value(out, item, indent + self.step);
     }
 
-    fn value(&self, out: &mut String, data: &Data, indent: usize) {
+    pub fn value(&self, out: &mut String, data: &Data, indent: usize) {
         match data {
             Data::String(text) if self.literals && suits_literal(text) => {
                 out.push_str(if text.ends_with('\n') { "|" } else { "|-" });
@@ -155,7 +179,8 @@ pub(crate) fn inline(data: &Data, flow: bool) -> String {
         Data::Number(number) if number.is_finite() => number.to_string(),
         Data::Number(number) if number.to_f64().is_nan() => ".nan".into(),
         Data::Number(number) => if number.to_f64() > 0.0 { ".inf" } else { "-.inf" }.into(),
-        Data::String(text) => string(text, flow),
+        Data::Numeral(text) if Scalar::plain(text).non_string().is_some() => text.clone(),
+        Data::String(text) | Data::Numeral(text) => string(text, flow),
         Data::List(items) => {
             let items: Vec<_> = items.iter().map(|item| inline(item, true)).collect();
             format!("[{}]", items.join(", "))
@@ -166,6 +191,25 @@ pub(crate) fn inline(data: &Data, flow: bool) -> String {
             format!("{{{}}}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
         }
     }
+}
+
+/// Indented JSON, from a cursor on a line that starts with `indent`.
+pub(crate) fn json(data: &Data, indent: &str) -> String {
+    let inner = format!("{indent}    ");
+    let (open, parts, close): (_, Vec<_>, _) = match data {
+        Data::String(text) => return double_quoted(text),
+        Data::List(items) if data.is_block() => {
+            ('[', items.iter().map(|item| json(item, &inner)).collect(), ']')
+        }
+        Data::Map(entries) if data.is_block() => {
+            let entry = |(key, item): &(String, Data)| {
+                format!("{}: {}", double_quoted(key), json(item, &inner))
+            };
+            ('{', entries.iter().map(entry).collect(), '}')
+        }
+        _ => return inline(data, true),
+    };
+    format!("{open}\n{inner}{}\n{indent}{close}", parts.join(&format!(",\n{inner}")))
 }
 
 fn string(text: &str, flow: bool) -> String {

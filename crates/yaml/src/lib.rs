@@ -1,11 +1,14 @@
 //! A spanned YAML tree and edits that keep formatting.
 
+mod document;
 mod emit;
 mod node;
 mod parse;
 mod scalar;
+mod splice;
 mod syntax_error;
 
+pub use document::Document;
 pub use emit::{Data, emit, quote};
 pub use node::{Entry, Node, View};
 pub use parse::parse;

@@ -58,6 +58,7 @@ struct Size {
 struct Collection {
     children: Vec<Node>,
     start: usize,
+    mapping: bool,
     flow: bool,
     anchor: usize,
     tag: Option<Arc<str>>,
@@ -79,6 +80,7 @@ impl Builder<'_> {
     }
 
     fn accept(&mut self, event: Event<'_>, range: Range<usize>) -> Result<(), Diagnostic> {
+        let mapping = matches!(event, Event::MappingStart { .. });
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let size = Size { weight: NODE_WEIGHT + value.len(), depth: 0 };
@@ -93,7 +95,8 @@ impl Builder<'_> {
                 self.check_depth(1, &range)?;
                 self.open.push(Collection {
                     children: Vec::new(),
-                    start: range.start,
+                    start: self.opening(range.start),
+                    mapping,
                     flow: style == StructureStyle::Flow,
                     anchor: anchor_id,
                     tag: spell(tag),
@@ -101,8 +104,7 @@ impl Builder<'_> {
                 });
                 Ok(())
             }
-            Event::SequenceEnd { .. } => self.close(false, range),
-            Event::MappingEnd { .. } => self.close(true, range),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(range),
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, range),
             Event::UnresolvedAlias { name, .. } => {
                 let problem =
@@ -137,6 +139,19 @@ impl Builder<'_> {
         Node { content: Content::Scalar { text, style }, span, tag, alias: false }
     }
 
+    /// The parser starts a list that is level with its key after the first dash, not at it.
+    fn opening(&self, reported: usize) -> usize {
+        let before =
+            self.file.text().get(..reported).unwrap_or_default().trim_end_matches([' ', '\t']);
+        let is_value = self.open.last().is_some_and(|parent| parent.mapping && !parent.flow);
+        match before.strip_suffix('-') {
+            Some(rest) if is_value && rest.trim_end_matches(' ').ends_with(['\n', '\r']) => {
+                rest.len()
+            }
+            _ => reported,
+        }
+    }
+
     fn alias(&mut self, anchor: usize, range: Range<usize>) -> Result<(), Diagnostic> {
         let span = self.file.span(range.clone());
         let Some((target, size)) = self.anchors.get(&anchor).cloned() else {
@@ -164,8 +179,10 @@ impl Builder<'_> {
             .at(self.file.span(range.clone())))
     }
 
-    fn close(&mut self, mapping: bool, closing: Range<usize>) -> Result<(), Diagnostic> {
-        let Some(Collection { children, start, flow, anchor, tag, size }) = self.open.pop() else {
+    fn close(&mut self, closing: Range<usize>) -> Result<(), Diagnostic> {
+        let Some(Collection { children, start, mapping, flow, anchor, tag, size }) =
+            self.open.pop()
+        else {
             return Ok(());
         };
         let last = children.last().map_or(start, |child| child.span.range().end);
