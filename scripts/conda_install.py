@@ -1,0 +1,16 @@
+"""Installs conda-forge packages without a conda client: conda_install.py PREFIX SPEC..."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from rattler import VirtualPackage, install, solve
+
+
+async def create(prefix: Path, specs: list[str]) -> None:
+    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+    await install(records, target_prefix=prefix, show_progress=False)
+
+
+if __name__ == "__main__":
+    asyncio.run(create(Path(sys.argv[1]), sys.argv[2:]))
