@@ -1,1 +1,24 @@
 //! Finds, downloads and caches Pulumi plugins.
+//!
+//! ```ignore
+//! let plugins = Plugins::new(Settings { search_path, ..Settings::new(cache) });
+//! let found = plugins.find_or_install(&Plugin::from(&package_spec)).await?;
+//! ```
+
+mod cache;
+mod checksum;
+mod download;
+mod overrides;
+mod plugin;
+mod plugins;
+mod release;
+mod search;
+mod settings;
+mod source;
+mod unpack;
+
+pub use cache::{Installed, Usage};
+pub use plugin::{Kind, Plugin, platform};
+pub use plugins::{IfPresent, Plugins};
+pub use search::{Found, Origin};
+pub use settings::{Event, Observer, ProjectPlugin, Settings};
