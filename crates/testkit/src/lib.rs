@@ -12,18 +12,23 @@
 //! ```
 
 mod export;
+mod http;
 mod output;
 mod processes;
 mod run;
 mod sandbox;
+pub mod soak;
+mod tarball;
 pub mod tools;
 mod wait;
 
 pub use export::Export;
+pub use http::{HttpServer, Received, Reply};
 pub use output::Output;
 pub use processes::ProcessInfo;
 pub use run::{Invocation, Running};
 pub use rustix::process::Signal;
 pub use sandbox::{PASSPHRASE, Sandbox};
 pub use serde_json::{Value as Json, json};
+pub use tarball::Tarball;
 pub use wait::{free_port, wait_until};
