@@ -1,7 +1,12 @@
 //! Development commands: code generation, layer checks, benchmarks and soak runs.
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command-line tool")]
 
+mod bench;
+mod binary;
+mod cost;
+mod layers;
 mod proto;
+mod soak;
 
 use std::process::ExitCode;
 
@@ -18,11 +23,20 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Check that the pure crates stay pure, and that no second TLS library is built
+    Layers,
+    /// Compare CPU time, wall time and memory with OpenTofu's on a generated stack
+    Bench(bench::Args),
+    /// Kill `up` at random moments, and check that nothing is lost
+    Soak(soak::Args),
 }
 
 fn main() -> ExitCode {
     let result: Result<()> = match Task::parse() {
         Task::Proto { check } => proto::run(check),
+        Task::Layers => layers::run(),
+        Task::Bench(args) => bench::run(&args),
+        Task::Soak(args) => soak::run(&args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
