@@ -1,1 +1,55 @@
-//! State backends: checkpoints, journals, locks and history.
+//! State backends: checkpoints, journals, locks and history, in Pulumi's layout.
+//!
+//! A [`Backend`] reads without locking. Every change goes through a [`StackWriter`], which holds
+//! the stack's lock. Both work on any [`BlobStore`].
+
+mod backend;
+mod blob;
+mod compression;
+mod error;
+mod history;
+mod journal;
+mod layout;
+mod legacy;
+mod lifecycle;
+mod load;
+mod local;
+mod location;
+mod lock;
+mod name;
+mod tags;
+mod writer;
+
+pub use backend::{Backend, Options, StackFilter, StackSummary};
+pub use blob::{BlobStore, Claim, Listed};
+pub use compression::Compression;
+pub use error::{ErrorKind, StoreError};
+pub use history::{Page, UpdateRecord};
+pub use legacy::LegacyStack;
+pub use lifecycle::Removal;
+pub use load::{Integrity, Loaded, integrity_errors};
+pub use lock::{Cancelled, LockHolder};
+pub use name::{ORGANIZATION, StackRef};
+pub use tags::Tags;
+pub use writer::StackWriter;
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+/// Runs work that blocks or takes long away from the async thread.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // Only a runtime that is shutting down cancels the work, and it drops this task too.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+/// A random UUID.
+fn unique_id() -> std::io::Result<String> {
+    let mut bytes = [0; 16];
+    aws_lc_rs::rand::fill(&mut bytes)
+        .map_err(|_| std::io::Error::other("the system has no random numbers"))?;
+    (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x40, bytes[8] & 0x3f | 0x80);
+    Ok([0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&bytes[part])).join("-"))
+}

@@ -1,0 +1,159 @@
+use std::borrow::Cow;
+use std::str::FromStr;
+use std::sync::{Arc, LazyLock};
+
+use plumb_state::{
+    CustomTimeouts, OperationKind, PendingOperation, PlumbRecord, ResourceState, SecretsProvider,
+};
+use plumb_value::{Urn, UrnError};
+
+use super::json::{Fault, Parsed, Reader};
+use crate::NOTE_NULL_LISTS;
+
+/// Fields come in any order, so a resource starts out with this URN and no type.
+static BLANK: LazyLock<ResourceState> =
+    LazyLock::new(|| ResourceState::new(Urn::root_stack("", ""), "".into(), false));
+
+impl Reader<'_> {
+    pub fn resource(&mut self) -> Parsed<Arc<ResourceState>> {
+        let offset = self.offset();
+        let (mut urn, mut state) = (None, BLANK.clone());
+        self.object(|reader, key| match &*key {
+            "urn" => reader.optional_name().map(|name| urn = name),
+            key => reader.resource_field(key, &mut state),
+        })?;
+        state.urn = urn.ok_or_else(|| Fault::new(offset, "this resource has no `urn`"))?;
+        Ok(Arc::new(state))
+    }
+
+    fn resource_field(&mut self, key: &str, state: &mut ResourceState) -> Parsed<()> {
+        match key {
+            "type" => state.type_token = (*self.optional_string()?.unwrap_or_default()).into(),
+            "custom" => state.custom = self.flag()?,
+            "id" => state.id = self.optional_text()?,
+            "inputs" => state.inputs = Arc::new(self.properties()?),
+            "outputs" => state.outputs = Arc::new(self.properties()?),
+            "parent" => state.parent = self.optional_name()?,
+            "provider" => state.provider = self.optional_name()?,
+            "dependencies" => state.dependencies = self.list(Self::name)?,
+            "propertyDependencies" => self.property_dependencies(state)?,
+            "delete" => state.delete = self.flag()?,
+            "pendingReplacement" => state.pending_replacement = self.flag()?,
+            "external" => state.external = self.flag()?,
+            "protect" => state.protect = self.flag()?,
+            "taint" => state.taint = self.flag()?,
+            "retainOnDelete" => state.retain_on_delete = self.flag()?,
+            "refreshBeforeUpdate" => state.refresh_before_update = self.flag()?,
+            "initErrors" => state.init_errors = self.strings()?,
+            "additionalSecretOutputs" => state.additional_secret_outputs = self.strings()?,
+            "aliases" => state.aliases = self.list(Self::name)?,
+            "customTimeouts" => state.custom_timeouts = self.timeouts()?,
+            "importID" => state.import_id = self.optional_text()?,
+            "deletedWith" => state.deleted_with = self.optional_name()?,
+            "replaceWith" => state.replace_with = self.list(Self::name)?,
+            "replaceOnChanges" => state.replace_on_changes = self.strings()?,
+            "replacementTrigger" => state.replacement_trigger = self.value()?,
+            "ignoreChanges" => state.ignore_changes = self.strings()?,
+            "hideDiff" => state.hide_diff = self.strings()?,
+            "created" => state.created = self.optional_string()?.map(Arc::from),
+            "modified" => state.modified = self.optional_string()?.map(Arc::from),
+            "sourcePosition" => state.source_position = self.optional_text()?,
+            "plumb" => state.plumb = self.plumb_record()?,
+            _ => drop(state.extra.insert(key.to_owned(), self.raw()?.into())),
+        }
+        Ok(())
+    }
+
+    pub fn operation(&mut self) -> Parsed<PendingOperation> {
+        let offset = self.offset();
+        let (mut kind, mut resource) = (None, None);
+        self.object(|reader, key| match &*key {
+            "resource" => reader.resource().map(|state| resource = Some(state)),
+            "type" => {
+                let (offset, name) = (reader.offset(), reader.string()?);
+                let known = OperationKind::ALL.into_iter().find(|kind| kind.as_str() == name);
+                kind = Some(known.ok_or_else(|| Fault::new(offset, "unknown type of operation"))?);
+                Ok(())
+            }
+            _ => reader.skip(),
+        })?;
+        let missing = || Fault::new(offset, "a pending operation needs a `type` and a `resource`");
+        Ok(PendingOperation {
+            kind: kind.ok_or_else(missing)?,
+            resource: resource.ok_or_else(missing)?,
+        })
+    }
+
+    pub fn secrets_provider(&mut self) -> Parsed<Option<SecretsProvider>> {
+        let (mut kind, mut state) = (None, serde_json::Value::Null);
+        self.object(|reader, key| match &*key {
+            "type" => reader.optional_text().map(|text| kind = text),
+            "state" => {
+                let offset = reader.offset();
+                state = serde_json::from_str(&reader.raw()?)
+                    .map_err(|_| Fault::new(offset, "malformed state of the secrets provider"))?;
+                Ok(())
+            }
+            _ => reader.skip(),
+        })?;
+        Ok(kind.map(|kind| SecretsProvider { kind, state }))
+    }
+
+    pub fn optional_text(&mut self) -> Parsed<Option<String>> {
+        Ok(self.optional_string()?.map(Cow::into_owned))
+    }
+
+    pub fn strings(&mut self) -> Parsed<Vec<String>> {
+        self.list(|reader| reader.string().map(Cow::into_owned))
+    }
+
+    /// A URN or a provider reference.
+    pub fn name<T: FromStr<Err = UrnError>>(&mut self) -> Parsed<T> {
+        let offset = self.offset();
+        self.optional_name()?.ok_or_else(|| Fault::new(offset, "expected a URN, found nothing"))
+    }
+
+    fn optional_name<T: FromStr<Err = UrnError>>(&mut self) -> Parsed<Option<T>> {
+        let offset = self.offset();
+        let name = self.optional_string()?.map(|text| text.parse()).transpose();
+        name.map_err(|error: UrnError| Fault::new(offset, error.to_string()))
+    }
+
+    fn property_dependencies(&mut self, state: &mut ResourceState) -> Parsed<()> {
+        self.object(|reader, property| {
+            if reader.peek() == Some(b'n') && !state.extra.contains_key(NOTE_NULL_LISTS) {
+                state.extra.insert(NOTE_NULL_LISTS.into(), "true".into());
+            }
+            state.property_dependencies.insert(property.into_owned(), reader.list(Self::name)?);
+            Ok(())
+        })
+    }
+
+    fn timeouts(&mut self) -> Parsed<CustomTimeouts> {
+        let mut timeouts = CustomTimeouts::default();
+        self.object(|reader, key| {
+            let seconds = match &*key {
+                "create" => &mut timeouts.create,
+                "update" => &mut timeouts.update,
+                "delete" => &mut timeouts.delete,
+                "read" => &mut timeouts.read,
+                _ => return reader.skip(),
+            };
+            if !reader.null() {
+                *seconds = reader.number()?.parse().unwrap_or_default();
+            }
+            Ok(())
+        })?;
+        Ok(timeouts)
+    }
+
+    /// What a later release adds here is safe to lose, like the rest of this field.
+    fn plumb_record(&mut self) -> Parsed<PlumbRecord> {
+        let mut record = PlumbRecord::default();
+        self.object(|reader, key| match &*key {
+            "automaticName" => reader.optional_text().map(|name| record.automatic_name = name),
+            _ => reader.skip(),
+        })?;
+        Ok(record)
+    }
+}
