@@ -213,12 +213,12 @@ pub struct ProviderHandshakeRequest {
     pub program_directory: ::core::option::Option<::prost::alloc::string::String>,
     #[prost(bool, tag = "4")]
     pub configure_with_urn: bool,
-    #[prost(bool, tag = "5")]
-    pub supports_views: bool,
     #[prost(bool, tag = "6")]
     pub supports_refresh_before_update: bool,
     #[prost(bool, tag = "7")]
     pub invoke_with_preview: bool,
+    #[prost(bool, tag = "11")]
+    pub accepts_byte_string: bool,
 }
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ProviderHandshakeResponse {
@@ -228,8 +228,8 @@ pub struct ProviderHandshakeResponse {
     pub accept_resources: bool,
     #[prost(bool, tag = "3")]
     pub accept_outputs: bool,
-    #[prost(bool, tag = "4")]
-    pub supports_autonaming_configuration: bool,
+    #[prost(bool, tag = "6")]
+    pub accepts_byte_string: bool,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct PluginAttach {
@@ -318,8 +318,6 @@ pub struct ConfigureResponse {
     pub accept_resources: bool,
     #[prost(bool, tag = "4")]
     pub accept_outputs: bool,
-    #[prost(bool, tag = "5")]
-    pub supports_autonaming_configuration: bool,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct CheckRequest {
@@ -335,60 +333,6 @@ pub struct CheckRequest {
     pub name: ::prost::alloc::string::String,
     #[prost(string, tag = "7")]
     pub r#type: ::prost::alloc::string::String,
-    #[prost(message, optional, tag = "8")]
-    pub autonaming: ::core::option::Option<check_request::AutonamingOptions>,
-}
-/// Nested message and enum types in `CheckRequest`.
-pub mod check_request {
-    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
-    pub struct AutonamingOptions {
-        #[prost(string, tag = "1")]
-        pub proposed_name: ::prost::alloc::string::String,
-        #[prost(enumeration = "autonaming_options::Mode", tag = "2")]
-        pub mode: i32,
-    }
-    /// Nested message and enum types in `AutonamingOptions`.
-    pub mod autonaming_options {
-        #[derive(
-            Clone,
-            Copy,
-            Debug,
-            PartialEq,
-            Eq,
-            Hash,
-            PartialOrd,
-            Ord,
-            ::prost::Enumeration
-        )]
-        #[repr(i32)]
-        pub enum Mode {
-            Propose = 0,
-            Enforce = 1,
-            Disable = 2,
-        }
-        impl Mode {
-            /// String value of the enum field names used in the ProtoBuf definition.
-            ///
-            /// The values are not transformed in any way and thus are considered stable
-            /// (if the ProtoBuf definition does not change) and safe for programmatic use.
-            pub fn as_str_name(&self) -> &'static str {
-                match self {
-                    Self::Propose => "PROPOSE",
-                    Self::Enforce => "ENFORCE",
-                    Self::Disable => "DISABLE",
-                }
-            }
-            /// Creates an enum from field names used in the ProtoBuf definition.
-            pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
-                match value {
-                    "PROPOSE" => Some(Self::Propose),
-                    "ENFORCE" => Some(Self::Enforce),
-                    "DISABLE" => Some(Self::Disable),
-                    _ => None,
-                }
-            }
-        }
-    }
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct CheckResponse {
@@ -1380,8 +1324,6 @@ pub struct RegisterResourceRequest {
     >,
     #[prost(message, repeated, tag = "31")]
     pub transforms: ::prost::alloc::vec::Vec<Callback>,
-    #[prost(bool, tag = "32")]
-    pub supports_result_reporting: bool,
     #[prost(string, tag = "33")]
     pub package_ref: ::prost::alloc::string::String,
     #[prost(message, optional, tag = "34")]
@@ -1397,10 +1339,12 @@ pub struct RegisterResourceRequest {
         ::prost::alloc::string::String,
         ::prost::alloc::string::String,
     >,
+    #[prost(bool, tag = "42")]
+    pub accepts_byte_string: bool,
     #[prost(message, repeated, tag = "43")]
     pub state_migrations: ::prost::alloc::vec::Vec<Callback>,
 }
-#[derive(Clone, PartialEq, ::prost::Message)]
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct RegisterResourceResponse {
     #[prost(string, tag = "1")]
     pub urn: ::prost::alloc::string::String,
@@ -1408,13 +1352,6 @@ pub struct RegisterResourceResponse {
     pub id: ::prost::alloc::string::String,
     #[prost(bytes = "bytes", optional, tag = "3")]
     pub object: ::core::option::Option<::prost::bytes::Bytes>,
-    #[prost(btree_map = "string, message", tag = "6")]
-    pub property_dependencies: ::prost::alloc::collections::BTreeMap<
-        ::prost::alloc::string::String,
-        Urns,
-    >,
-    #[prost(enumeration = "RegistrationResult", tag = "7")]
-    pub result: i32,
     #[prost(bool, tag = "8")]
     pub unknown: bool,
 }
@@ -1460,6 +1397,8 @@ pub struct ReadResourceRequest {
     >,
     #[prost(string, tag = "16")]
     pub package_ref: ::prost::alloc::string::String,
+    #[prost(bool, tag = "19")]
+    pub accepts_byte_string: bool,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ReadResourceResponse {
@@ -1489,17 +1428,15 @@ pub struct ResourceInvokeRequest {
     >,
     #[prost(string, tag = "9")]
     pub package_ref: ::prost::alloc::string::String,
-    #[prost(string, repeated, tag = "13")]
-    pub depends_on: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(bool, tag = "12")]
+    pub accepts_byte_string: bool,
     #[prost(string, tag = "15")]
     pub parent: ::prost::alloc::string::String,
 }
-#[derive(Clone, PartialEq, ::prost::Message)]
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ResourceInvokeResponse {
     #[prost(bytes = "bytes", optional, tag = "1")]
     pub r#return: ::core::option::Option<::prost::bytes::Bytes>,
-    #[prost(message, repeated, tag = "2")]
-    pub failures: ::prost::alloc::vec::Vec<CheckFailure>,
     #[prost(bool, tag = "3")]
     pub unknown: bool,
 }
@@ -1527,6 +1464,8 @@ pub struct ResourceCallRequest {
     >,
     #[prost(string, tag = "17")]
     pub package_ref: ::prost::alloc::string::String,
+    #[prost(bool, tag = "20")]
+    pub accepts_byte_string: bool,
 }
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
 #[repr(i32)]
@@ -1539,6 +1478,7 @@ pub enum ResourceMonitorFeature {
     DeletedWith = 5,
     ReplaceWith = 6,
     Parameterization = 9,
+    ByteString = 13,
 }
 impl ResourceMonitorFeature {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -1555,6 +1495,7 @@ impl ResourceMonitorFeature {
             Self::DeletedWith => "RESOURCE_MONITOR_FEATURE_DELETED_WITH",
             Self::ReplaceWith => "RESOURCE_MONITOR_FEATURE_REPLACE_WITH",
             Self::Parameterization => "RESOURCE_MONITOR_FEATURE_PARAMETERIZATION",
+            Self::ByteString => "RESOURCE_MONITOR_FEATURE_BYTE_STRING",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -1572,35 +1513,7 @@ impl ResourceMonitorFeature {
             "RESOURCE_MONITOR_FEATURE_DELETED_WITH" => Some(Self::DeletedWith),
             "RESOURCE_MONITOR_FEATURE_REPLACE_WITH" => Some(Self::ReplaceWith),
             "RESOURCE_MONITOR_FEATURE_PARAMETERIZATION" => Some(Self::Parameterization),
-            _ => None,
-        }
-    }
-}
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
-#[repr(i32)]
-pub enum RegistrationResult {
-    Success = 0,
-    Fail = 1,
-    Skip = 2,
-}
-impl RegistrationResult {
-    /// String value of the enum field names used in the ProtoBuf definition.
-    ///
-    /// The values are not transformed in any way and thus are considered stable
-    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
-    pub fn as_str_name(&self) -> &'static str {
-        match self {
-            Self::Success => "SUCCESS",
-            Self::Fail => "FAIL",
-            Self::Skip => "SKIP",
-        }
-    }
-    /// Creates an enum from field names used in the ProtoBuf definition.
-    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
-        match value {
-            "SUCCESS" => Some(Self::Success),
-            "FAIL" => Some(Self::Fail),
-            "SKIP" => Some(Self::Skip),
+            "RESOURCE_MONITOR_FEATURE_BYTE_STRING" => Some(Self::ByteString),
             _ => None,
         }
     }

@@ -1,0 +1,69 @@
+//! Configuration as text, which is how old providers and all component providers take it.
+
+use std::collections::BTreeMap;
+
+use plumb_model::Settings;
+use plumb_value::{PropertyMap, Value};
+use serde_json::Value as Json;
+
+/// Self-managed backends have no organizations, and Pulumi gives them this name.
+pub(crate) const ORGANIZATION: &str = "organization";
+
+/// A provider's own settings, by `<package>:config:<name>`.
+pub(crate) fn variables(package: &str, inputs: &PropertyMap) -> BTreeMap<String, String> {
+    let settings = inputs.iter().filter(|(name, _)| *name != "version");
+    settings.map(|(name, value)| (format!("{package}:config:{name}"), text(value))).collect()
+}
+
+/// What a provider that acts as a program is told about the stack.
+pub(crate) struct StackInfo {
+    pub config: BTreeMap<String, String>,
+    pub secret_keys: Vec<String>,
+    pub parallel: i32,
+}
+
+impl StackInfo {
+    pub(crate) fn of(settings: &Settings) -> Self {
+        let secret = settings.config.iter().filter(|(_, value)| value.contains_secrets());
+        StackInfo {
+            config: settings.config.iter().map(|(key, value)| (key.clone(), text(value))).collect(),
+            secret_keys: secret.map(|(key, _)| key.clone()).collect(),
+            parallel: i32::try_from(settings.parallel)
+                .ok()
+                .filter(|limit| *limit > 0)
+                .unwrap_or(i32::MAX),
+        }
+    }
+}
+
+/// A string as it is, and anything else as JSON.
+fn text(value: &Value) -> String {
+    match value.reveal() {
+        Value::String(text) => text.clone(),
+        other => json(other),
+    }
+}
+
+/// Written directly, so that a number keeps every digit.
+fn json(value: &Value) -> String {
+    let quoted = |text: &str| Json::from(text).to_string();
+    match value.reveal() {
+        Value::Bool(flag) => flag.to_string(),
+        Value::Number(number) if number.is_finite() => number.to_string(),
+        Value::String(text) => quoted(text),
+        Value::Bytes(bytes) => quoted(&String::from_utf8_lossy(bytes)),
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(json).collect::<Vec<_>>().join(","))
+        }
+        Value::Object(map) => {
+            let members =
+                map.iter().map(|(key, member)| format!("{}:{}", quoted(key), json(member)));
+            format!("{{{}}}", members.collect::<Vec<_>>().join(","))
+        }
+        Value::Resource(reference) => {
+            reference.id.as_ref().map_or_else(|| quoted(reference.urn.as_str()), json)
+        }
+        // Assets and the like have no text form; they travel only in the structured arguments.
+        _ => "null".to_owned(),
+    }
+}

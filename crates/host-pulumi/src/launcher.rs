@@ -1,0 +1,192 @@
+//! Finds a package's plugin and starts it.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use plumb_diag::{Diagnostic, Severity};
+use plumb_install::Plugins;
+use plumb_model::{PackageDeclaration, PackageSpec, parse_duration};
+use plumb_ports::{Launcher, Log, Provider};
+
+use crate::connection::{CANCEL_TIMEOUT_VARIABLE, Patience, START_TIMEOUT_VARIABLE};
+use crate::declaration;
+use crate::plugin::{Origin, Plugin};
+
+const DEBUG_PROVIDERS_VARIABLE: &str = "PULUMI_DEBUG_PROVIDERS";
+
+/// The surroundings in which providers run.
+#[derive(Clone, Debug, Default)]
+pub struct HostSettings {
+    pub project: String,
+    /// The folder of `Pulumi.yaml`, where the paths in `packages` start.
+    pub root: PathBuf,
+    /// The providers' working directory: the program's folder.
+    pub directory: PathBuf,
+    /// The project's `packages`. A destroy needs them too, to find the plugins that are paths.
+    pub packages: Vec<PackageDeclaration>,
+    /// All the variables that providers get.
+    pub environment: BTreeMap<OsString, OsString>,
+    /// Logging flags to pass on, such as `-v=9`. With any, what providers print is shown.
+    pub log_flags: Vec<String>,
+}
+
+/// Starts providers that speak Pulumi's protocol.
+pub struct PulumiLauncher {
+    plugins: Plugins,
+    settings: HostSettings,
+}
+
+#[async_trait]
+impl Launcher for PulumiLauncher {
+    async fn resolve(
+        &self,
+        declaration: &PackageDeclaration,
+        log: &Log,
+    ) -> Result<PackageSpec, Diagnostic> {
+        self.resolve_declaration(declaration, log).await.map_err(|mut error| {
+            error.span = error.span.take().or_else(|| declaration.span.clone());
+            error
+        })
+    }
+
+    async fn launch(
+        &self,
+        package: &PackageSpec,
+        log: &Log,
+    ) -> Result<Arc<dyn Provider>, Diagnostic> {
+        let mut plugin = self.start(package, log).await?;
+        if let Some(parameterization) = &package.parameterization {
+            plugin.parameterize_as(parameterization).await?;
+        }
+        Ok(Arc::new(plugin))
+    }
+}
+
+impl PulumiLauncher {
+    pub fn new(plugins: Plugins, settings: HostSettings) -> Self {
+        PulumiLauncher { plugins, settings }
+    }
+
+    async fn resolve_declaration(
+        &self,
+        declared: &PackageDeclaration,
+        log: &Log,
+    ) -> Result<PackageSpec, Diagnostic> {
+        let is_path = declaration::is_path(&declared.source);
+        let base = declaration::base_plugin(declared)?;
+        if !is_path && declared.parameters.is_empty() {
+            return Ok(base);
+        }
+        // Only the plugin can say which package it is, or which one the parameters make of it.
+        let mut plugin = self.start(&base, log).await?;
+        if !declared.parameters.is_empty() {
+            plugin.parameterize_with(declared.parameters.clone()).await?;
+        }
+        let schema = plugin.schema().await;
+        plugin.connection.close().await;
+        let spec = declaration::described_by(&*schema?, base, !declared.parameters.is_empty())?;
+        if is_path && self.declared_executable(&spec).is_none() {
+            let (key, package) = (&declared.name, spec.package());
+            return Err(Diagnostic::error(format!(
+                "the entry `{key}` of `packages` provides the package `{package}`"
+            ))
+            .with_hint(format!("rename the entry to `{package}`")));
+        }
+        Ok(spec)
+    }
+
+    async fn start(&self, package: &PackageSpec, log: &Log) -> Result<Plugin, Diagnostic> {
+        let patience = Patience {
+            start: self.duration(START_TIMEOUT_VARIABLE, 60)?,
+            cancel: self.duration(CANCEL_TIMEOUT_VARIABLE, 300)?,
+        };
+        if let Some(port) = self.debug_port(&package.plugin)? {
+            return Plugin::start(&package.plugin, Origin::Port(port), patience, log).await;
+        }
+        let (executable, is_unvetted) = match self.declared_executable(package) {
+            Some(executable) => (executable, false),
+            None => {
+                let found = self.plugins.find_or_install(&package.into()).await?;
+                (found.path, found.version.is_none())
+            }
+        };
+        declaration::check_runnable(&package.plugin, &executable)?;
+        let severity =
+            if self.settings.log_flags.is_empty() { Severity::Debug } else { Severity::Info };
+        let origin = Origin::Command(Box::new(self.command(&executable, package)), severity);
+        let plugin = Plugin::start(&package.plugin, origin, patience, log).await?;
+
+        if let Some(wanted) = package.version.as_ref().filter(|_| is_unvetted)
+            && let Some(actual) =
+                plugin.version().await?.filter(|actual| actual.cmp_precedence(wanted).is_lt())
+        {
+            let (name, path) = (&package.plugin, executable.display());
+            log.report(Diagnostic::warning(format!("version {wanted} of the provider `{name}` is wanted, but {path} is version {actual}")));
+        }
+        Ok(plugin)
+    }
+
+    /// The plugin of `package`, if `packages` gives it as a path.
+    fn declared_executable(&self, package: &PackageSpec) -> Option<PathBuf> {
+        let local =
+            self.settings.packages.iter().filter(|declared| declaration::is_path(&declared.source));
+        let executables: Vec<_> = local
+            .map(|declared| {
+                (&declared.name, declaration::executable(&self.settings.root, declared))
+            })
+            .collect();
+        let file_name = declaration::executable_name(&package.plugin);
+        let by_key = |key: &str| executables.iter().find(|(name, _)| *name == key);
+        let by_file = || executables.iter().find(|(_, path)| path.ends_with(&file_name));
+        by_key(package.package())
+            .or_else(|| by_key(&package.plugin))
+            .or_else(by_file)
+            .map(|(_, path)| path.clone())
+    }
+
+    fn command(&self, executable: &Path, package: &PackageSpec) -> Command {
+        let HostSettings { project, directory, environment, log_flags, .. } = &self.settings;
+        let mapped = package.environment_mappings.iter();
+        let mapped =
+            mapped.filter_map(|(ours, theirs)| Some((theirs, environment.get(OsStr::new(ours))?)));
+        let mut command = Command::new(executable);
+        command.args(log_flags).current_dir(directory);
+        command.env_clear().envs(environment).envs(mapped).env("PULUMI_PROJECT", project);
+        command
+    }
+
+    /// The port on which the user runs `plugin` by hand, from `name:port,name:port`.
+    fn debug_port(&self, plugin: &str) -> Result<Option<u16>, Diagnostic> {
+        let entries = self.variable(DEBUG_PROVIDERS_VARIABLE).unwrap_or_default();
+        let mut entries =
+            entries.split(',').map(|entry| entry.trim().split_once(':').unwrap_or((entry, "")));
+        let Some((_, port)) = entries.find(|(name, _)| *name == plugin) else { return Ok(None) };
+        port.parse().map(Some).map_err(|_| {
+            Diagnostic::error(format!(
+                "{DEBUG_PROVIDERS_VARIABLE} gives `{port}` as the port of `{plugin}`"
+            ))
+            .with_hint(format!("write it as `{plugin}:12345`"))
+        })
+    }
+
+    fn duration(&self, variable: &str, default_seconds: u64) -> Result<Duration, Diagnostic> {
+        let Some(text) = self.variable(variable) else {
+            return Ok(Duration::from_secs(default_seconds));
+        };
+        parse_duration(&text)
+            .and_then(|seconds| {
+                Duration::try_from_secs_f64(seconds).map_err(|_| format!("`{text}` is too long"))
+            })
+            .map_err(|cause| Diagnostic::error(format!("{variable} is invalid: {cause}")))
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        let value = self.settings.environment.get(OsStr::new(name))?;
+        (!value.is_empty()).then(|| value.to_string_lossy().into_owned())
+    }
+}

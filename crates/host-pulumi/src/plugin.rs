@@ -1,0 +1,183 @@
+//! A started plugin, and what can be asked of it before it is configured.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, OnceLock};
+
+use plumb_diag::{Diagnostic, Severity};
+use plumb_model::{Parameterization, parse_version};
+use plumb_ports::Log;
+use plumb_proto::pulumirpc as rpc;
+use plumb_proto::pulumirpc::parameterize_request::{Parameters, ParametersArgs};
+use plumb_schema::JsonSchema;
+use semver::Version;
+use tokio::sync::OnceCell;
+
+use crate::connection::{Call, Connection, Effect, Patience, one_diagnostic};
+use crate::server::Server;
+use crate::wire::Accepts;
+
+/// Where a plugin comes from.
+pub(crate) enum Origin {
+    /// A command that lacks only the engine's address, and the severity of what it prints.
+    Command(Box<Command>, Severity),
+    /// The port of one that is already running.
+    Port(u16),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Capabilities {
+    pub accepts: Accepts,
+    pub preview: bool,
+}
+
+pub(crate) struct Plugin {
+    /// The package that it serves, which `parameterize` changes.
+    pub package: String,
+    pub connection: Connection,
+    pub server: Server,
+    /// From the handshake, or for a provider that has none, from `Configure`.
+    pub capabilities: OnceLock<Capabilities>,
+    /// The name and version of the package, if parameterized.
+    subpackage: rpc::ParameterizeResponse,
+    schema: OnceCell<Arc<JsonSchema>>,
+}
+
+impl Plugin {
+    pub(crate) async fn start(
+        name: &str,
+        origin: Origin,
+        patience: Patience,
+        log: &Log,
+    ) -> Result<Self, Diagnostic> {
+        let server = Server::start(log.clone())?;
+        let (connection, folder) = match origin {
+            Origin::Port(port) => (Connection::attach(name, port, patience)?, None),
+            Origin::Command(mut command, severity) => {
+                command.arg(server.address());
+                let folder = Path::new(command.get_program()).parent().map(PathBuf::from);
+                (Connection::spawn(name, *command, patience, log, severity).await?, folder)
+            }
+        };
+        let plugin = Plugin {
+            package: name.to_owned(),
+            connection,
+            server,
+            capabilities: OnceLock::new(),
+            subpackage: Default::default(),
+            schema: OnceCell::new(),
+        };
+        plugin.handshake(folder.as_deref()).await?;
+        Ok(plugin)
+    }
+
+    /// `folder` is that of the executable; `None` when attaching.
+    async fn handshake(&self, folder: Option<&Path>) -> Result<(), Diagnostic> {
+        let address = self.server.address();
+        let directory = folder.map(|folder| folder.to_string_lossy().into_owned());
+        let request = &rpc::ProviderHandshakeRequest {
+            engine_address: address.to_owned(),
+            root_directory: directory.clone(),
+            program_directory: directory,
+            configure_with_urn: true,
+            supports_refresh_before_update: true,
+            invoke_with_preview: true,
+            accepts_byte_string: true,
+        };
+        let shaking = self.connection.greet("Handshake", |mut client| async move {
+            client.handshake(request.clone()).await
+        });
+        if let Some(reply) = shaking.await? {
+            let accepts = Accepts {
+                secrets: reply.accept_secrets,
+                resources: reply.accept_resources,
+                outputs: reply.accept_outputs,
+                byte_strings: reply.accepts_byte_string,
+            };
+            // Previews are older than the handshake, so it has no field for them.
+            self.capabilities.get_or_init(|| Capabilities { accepts, preview: true });
+        }
+        if folder.is_none() {
+            let attach = || rpc::PluginAttach { address: address.to_owned() };
+            self.connection
+                .greet("Attach", |mut client| async move { client.attach(attach()).await })
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// The version that the plugin claims, if it claims one.
+    pub(crate) async fn version(&self) -> Result<Option<Version>, Diagnostic> {
+        let asking = self
+            .connection
+            .greet("GetPluginInfo", |mut client| async move { client.get_plugin_info(()).await });
+        Ok(asking.await?.and_then(|info| parse_version(&info.version).ok()))
+    }
+
+    /// Has the plugin serve the package that a user's arguments describe.
+    pub(crate) async fn parameterize_with(&mut self, args: Vec<String>) -> Result<(), Diagnostic> {
+        self.parameterize(Parameters::Args(ParametersArgs { args })).await
+    }
+
+    /// Has the plugin serve a package that it described earlier.
+    pub(crate) async fn parameterize_as(
+        &mut self,
+        package: &Parameterization,
+    ) -> Result<(), Diagnostic> {
+        let (name, version) = (package.name.clone(), package.version.to_string());
+        let plugin = self.package.clone();
+        self.parameterize(Parameters::Value(rpc::Parameterization {
+            name,
+            version,
+            value: package.value.clone().into(),
+        }))
+        .await?;
+        if self.package != package.name {
+            return Err(Diagnostic::error(format!(
+                "the provider `{plugin}` was asked to serve the package `{}`, but offers `{}`",
+                package.name, self.package
+            )));
+        }
+        Ok(())
+    }
+
+    async fn parameterize(&mut self, parameters: Parameters) -> Result<(), Diagnostic> {
+        let request = rpc::ParameterizeRequest { parameters: Some(parameters) };
+        let mut client = self.connection.client();
+        let reply =
+            self.connection.reply(Call("Parameterize", Effect::None), client.parameterize(request));
+        self.subpackage = reply.await.map_err(one_diagnostic)?;
+        self.package.clone_from(&self.subpackage.name);
+        Ok(())
+    }
+
+    pub(crate) async fn schema(&self) -> Result<Arc<JsonSchema>, Diagnostic> {
+        self.schema.get_or_try_init(|| self.fetch_schema()).await.cloned()
+    }
+
+    async fn fetch_schema(&self) -> Result<Arc<JsonSchema>, Diagnostic> {
+        let call = Call("GetSchema", Effect::None);
+        let request = rpc::GetSchemaRequest {
+            version: 0,
+            subpackage_name: self.subpackage.name.clone(),
+            subpackage_version: self.subpackage.version.clone(),
+        };
+        let mut client = self.connection.client();
+        let reply = self
+            .connection
+            .reply(call, client.get_schema(request))
+            .await
+            .map_err(one_diagnostic)?;
+        let parsing = tokio::task::spawn_blocking(|| JsonSchema::parse(reply.schema));
+        let parsed = parsing.await.unwrap_or_else(|error| Err(error.to_string()));
+        parsed.map(Arc::new).map_err(|cause| {
+            one_diagnostic(
+                self.connection.violation(call, format!("the schema is malformed: {cause}")),
+            )
+        })
+    }
+
+    pub(crate) fn accepts(&self) -> Accepts {
+        self.capabilities.get().map(|capabilities| capabilities.accepts).unwrap_or_default()
+    }
+}

@@ -1,0 +1,113 @@
+//! Which plugin a request asks for.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use plumb_model::{PackageSpec, Parameterization, parse_version};
+use plumb_proto::pulumirpc as rpc;
+use plumb_value::TypeToken;
+use prost::bytes::Bytes;
+
+/// Registered packages. A reference is a position in the list.
+#[derive(Default)]
+pub(super) struct Packages(Mutex<Vec<PackageSpec>>);
+
+/// The fields by which every kind of request chooses a plugin.
+pub(super) struct PluginChoice<'a> {
+    pub package_ref: &'a str,
+    pub version: &'a str,
+    pub download_url: &'a str,
+    pub checksums: &'a BTreeMap<String, Bytes>,
+}
+
+/// Borrows a [`PluginChoice`] from a request.
+macro_rules! plugin_choice {
+    ($request:expr) => {
+        $crate::server::packages::PluginChoice {
+            package_ref: &$request.package_ref,
+            version: &$request.version,
+            download_url: &$request.plugin_download_url,
+            checksums: &$request.plugin_checksums,
+        }
+    };
+}
+pub(super) use plugin_choice;
+
+impl Packages {
+    pub(super) fn register(&self, request: rpc::RegisterPackageRequest) -> Result<String, String> {
+        if request.name.is_empty() {
+            return Err("a package must have a name".to_owned());
+        }
+        if let Some(extension) = request.extension {
+            return Err(format!(
+                "`{}` is an extension package, which plumb does not support",
+                extension.name
+            ));
+        }
+        let mut spec =
+            spec(&request.name, &request.version, &request.download_url, &request.checksums)?;
+        if let Some(package) = request.parameterization {
+            let version = parse_version(&package.version)?;
+            spec.parameterization =
+                Some(Parameterization { name: package.name, version, value: package.value.into() });
+        }
+        let mut registered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let position = registered.iter().position(|known| *known == spec).unwrap_or_else(|| {
+            registered.push(spec);
+            registered.len() - 1
+        });
+        Ok(position.to_string())
+    }
+
+    /// The plugin for a type or function `token`; `None` leaves the choice to the engine.
+    pub(super) fn choose(
+        &self,
+        token: &str,
+        choice: PluginChoice,
+    ) -> Result<Option<PackageSpec>, String> {
+        if !choice.package_ref.is_empty() {
+            let registered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let found = choice
+                .package_ref
+                .parse()
+                .ok()
+                .and_then(|position: usize| registered.get(position));
+            return found
+                .cloned()
+                .map(Some)
+                .ok_or_else(|| format!("no package is registered as `{}`", choice.package_ref));
+        }
+        if choice.version.is_empty()
+            && choice.download_url.is_empty()
+            && choice.checksums.is_empty()
+        {
+            return Ok(None);
+        }
+        spec(&package_of(token), choice.version, choice.download_url, choice.checksums).map(Some)
+    }
+}
+
+/// The package that serves a token. A provider's method is `pulumi:providers:<package>/<method>`.
+pub(super) fn package_of(token: &str) -> String {
+    let token = TypeToken::from(token);
+    let provided = token.provided_package().and_then(|rest| rest.split('/').next());
+    provided.unwrap_or(token.package()).to_owned()
+}
+
+fn spec(
+    name: &str,
+    version: &str,
+    download_url: &str,
+    checksums: &BTreeMap<String, Bytes>,
+) -> Result<PackageSpec, String> {
+    let download_url = download_url.trim_end_matches('/');
+    Ok(PackageSpec {
+        version: (!version.is_empty()).then(|| parse_version(version)).transpose()?,
+        download_url: (!download_url.is_empty()).then(|| download_url.to_owned()),
+        checksums: checksums
+            .iter()
+            .map(|(platform, sum)| (platform.clone(), hex::encode(sum)))
+            .collect(),
+        ..PackageSpec::named(name)
+    })
+}

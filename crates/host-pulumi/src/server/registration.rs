@@ -1,0 +1,297 @@
+//! From the monitor's requests to the engine's. An error says what is wrong with the request.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use plumb_model::{
+    Alias, AliasParent, AliasSpec, Invocation, PackageSpec, Registration, ResourceKind,
+    ResourceOptions, parse_duration,
+};
+use plumb_proto::pulumirpc as rpc;
+use plumb_state::CustomTimeouts;
+use plumb_value::{OutputValue, PropertyMap, Urn, Value, signature};
+
+use super::packages::{Packages, package_of, plugin_choice};
+use crate::wire;
+
+pub(super) fn resource(
+    request: &rpc::RegisterResourceRequest,
+    packages: &Packages,
+    from_node: bool,
+) -> Result<Registration, String> {
+    refuse_callbacks(request)?;
+    let kind = match (request.remote, request.custom) {
+        (true, _) => ResourceKind::RemoteComponent,
+        (false, true) => ResourceKind::Custom,
+        (false, false) => ResourceKind::Component,
+    };
+    let mut registration = Registration::new(request.r#type.as_str(), &request.name, kind);
+    registration.options = options(request, from_node)?;
+    registration.options.package = packages.choose(&request.r#type, plugin_choice!(request))?;
+    if !request.env_var_mappings.is_empty() {
+        if !registration.type_token.is_provider() {
+            return Err("`envVarMappings` is only for providers".to_owned());
+        }
+        let unversioned = || PackageSpec::named(package_of(&request.r#type));
+        let package = registration.options.package.get_or_insert_with(unversioned);
+        package.environment_mappings.clone_from(&request.env_var_mappings);
+    }
+
+    registration.inputs = wire::decode_properties(request.object.as_deref()).map_err(text)?;
+    for (name, value) in &mut registration.inputs {
+        let mut urns = match request.property_dependencies.get(name) {
+            Some(listed) => parse_all(&listed.urns)?,
+            // Old libraries do not say which input a dependency belongs to.
+            None if request.property_dependencies.is_empty() && !request.remote => {
+                registration.options.dependencies.clone()
+            }
+            None => Vec::new(),
+        };
+        urns.extend(output_dependencies(value));
+        urns.sort();
+        urns.dedup();
+        registration.property_dependencies.insert(name.clone(), urns);
+        if !request.remote {
+            value.flatten_outputs();
+        }
+    }
+    Ok(registration)
+}
+
+pub(super) fn read(
+    request: &rpc::ReadResourceRequest,
+    packages: &Packages,
+) -> Result<Registration, String> {
+    let id = Some(request.id.clone()).filter(|id| !signature::is_unknown(id));
+    let mut registration =
+        Registration::new(request.r#type.as_str(), &request.name, ResourceKind::External { id });
+    registration.inputs = plain_properties(request.properties.as_deref())?;
+    registration.options = ResourceOptions {
+        parent: parse_optional(&request.parent)?,
+        dependencies: parse_all(&request.dependencies)?,
+        provider: parse_optional(&request.provider)?,
+        package: packages.choose(&request.r#type, plugin_choice!(request))?,
+        additional_secret_outputs: request.additional_secret_outputs.clone(),
+        ..ResourceOptions::default()
+    };
+    Ok(registration)
+}
+
+pub(super) fn function(
+    request: &rpc::ResourceInvokeRequest,
+    packages: &Packages,
+) -> Result<Invocation, String> {
+    Ok(Invocation {
+        token: request.tok.clone(),
+        arguments: plain_properties(request.args.as_deref())?,
+        provider: parse_optional(&request.provider)?,
+        parent: parse_optional(&request.parent)?,
+        package: packages.choose(&request.tok, plugin_choice!(request))?,
+        ..Invocation::default()
+    })
+}
+
+pub(super) fn method(
+    request: &rpc::ResourceCallRequest,
+    packages: &Packages,
+) -> Result<Invocation, String> {
+    let mut arguments = wire::decode_properties(request.args.as_deref()).map_err(text)?;
+    // An invocation has no other place for the dependencies of its arguments.
+    for (name, listed) in &request.arg_dependencies {
+        let needs_wrapper = |value: &&mut Value| {
+            !listed.urns.is_empty()
+                && value
+                    .find(&|part| matches!(part, Value::Output(_) | Value::Resource(_)))
+                    .is_none()
+        };
+        if let Some(value) = arguments.get_mut(name).filter(needs_wrapper) {
+            let dependencies = parse_all(&listed.urns)?;
+            *value =
+                Value::Output(Box::new(OutputValue { value: std::mem::take(value), dependencies }));
+        }
+    }
+    Ok(Invocation {
+        token: request.tok.clone(),
+        arguments,
+        provider: parse_optional(&request.provider)?,
+        package: packages.choose(&request.tok, plugin_choice!(request))?,
+        is_method: true,
+        ..Invocation::default()
+    })
+}
+
+pub(super) fn plain_properties(bytes: Option<&[u8]>) -> Result<PropertyMap, String> {
+    let mut properties = wire::decode_properties(bytes).map_err(text)?;
+    properties.values_mut().for_each(Value::flatten_outputs);
+    Ok(properties)
+}
+
+/// The dependencies of every output value inside `value`.
+pub(crate) fn output_dependencies(value: &Value) -> Vec<Urn> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(output_dependencies).collect(),
+        Value::Object(map) => map.values().flat_map(output_dependencies).collect(),
+        Value::Secret(secret) => output_dependencies(secret.reveal()),
+        Value::Output(output) => {
+            [output.dependencies.clone(), output_dependencies(&output.value)].concat()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn refuse_callbacks(request: &rpc::RegisterResourceRequest) -> Result<(), String> {
+    let used = [
+        ("transforms", !request.transforms.is_empty()),
+        ("hooks", request.hooks.as_ref().is_some_and(|hooks| *hooks != Default::default())),
+        ("state migrations", !request.state_migrations.is_empty()),
+    ];
+    used.into_iter()
+        .find(|(_, used)| *used)
+        .map_or(Ok(()), |(feature, _)| Err(unsupported(feature)))
+}
+
+pub(super) fn unsupported(feature: &str) -> String {
+    format!("plumb does not support {feature} yet")
+}
+
+fn options(
+    request: &rpc::RegisterResourceRequest,
+    from_node: bool,
+) -> Result<ResourceOptions, String> {
+    let mut replacement_trigger =
+        wire::decode_value(request.replacement_trigger.as_deref()).map_err(text)?;
+    replacement_trigger.flatten_outputs();
+    let urn_aliases =
+        request.alias_urns.iter().map(|urn| urn.parse().map(Alias::Urn).map_err(text));
+    let aliases =
+        request.aliases.iter().map(|given| alias(given, from_node && !request.alias_specs));
+    let providers = request
+        .providers
+        .iter()
+        .map(|(package, provider)| Ok((package.clone(), provider.parse().map_err(text)?)));
+    Ok(ResourceOptions {
+        parent: parse_optional(&request.parent)?,
+        dependencies: parse_all(&request.dependencies)?,
+        provider: parse_optional(&request.provider)?,
+        providers: providers.collect::<Result<BTreeMap<_, _>, String>>()?,
+        package: None,
+        protect: request.protect,
+        retain_on_delete: request.retain_on_delete,
+        delete_before_replace: (request.delete_before_replace
+            || request.delete_before_replace_defined)
+            .then_some(request.delete_before_replace),
+        deleted_with: parse_optional(&request.deleted_with)?,
+        replace_with: parse_all(&request.replace_with)?,
+        replace_on_changes: parse_all(&request.replace_on_changes)?,
+        replacement_trigger,
+        ignore_changes: parse_all(&request.ignore_changes)?,
+        hide_diffs: parse_all(&request.hide_diffs)?,
+        additional_secret_outputs: request.additional_secret_outputs.clone(),
+        aliases: urn_aliases.chain(aliases).collect::<Result<_, _>>()?,
+        import_id: non_empty(&request.import_id),
+        custom_timeouts: request
+            .custom_timeouts
+            .as_ref()
+            .map(timeouts)
+            .transpose()?
+            .unwrap_or_default(),
+    })
+}
+
+fn timeouts(given: &rpc::CustomTimeouts) -> Result<CustomTimeouts, String> {
+    let seconds = |text: &str| if text.is_empty() { Ok(0.0) } else { parse_duration(text) };
+    Ok(CustomTimeouts {
+        create: seconds(&given.create)?,
+        update: seconds(&given.update)?,
+        delete: seconds(&given.delete)?,
+        read: seconds(&given.read)?,
+    })
+}
+
+/// Old Node libraries send "no parent" and "the same parent" the wrong way round: `swapped`.
+fn alias(given: &rpc::Alias, swapped: bool) -> Result<Alias, String> {
+    use rpc::alias::spec::Parent;
+    let spec = match &given.alias {
+        Some(rpc::alias::Alias::Spec(spec)) => spec,
+        Some(rpc::alias::Alias::Urn(urn)) => return urn.parse().map(Alias::Urn).map_err(text),
+        None => return Err("an alias is empty".to_owned()),
+    };
+    let parent = match &spec.parent {
+        Some(Parent::ParentUrn(urn)) if !urn.is_empty() => {
+            AliasParent::Urn(urn.parse().map_err(text)?)
+        }
+        Some(Parent::NoParent(true)) if !swapped => AliasParent::None,
+        Some(Parent::ParentUrn(_)) | None if swapped => AliasParent::None,
+        _ => AliasParent::Same,
+    };
+    Ok(Alias::Spec(AliasSpec {
+        name: non_empty(&spec.name),
+        type_token: non_empty(&spec.r#type),
+        stack: non_empty(&spec.stack),
+        project: non_empty(&spec.project),
+        parent,
+    }))
+}
+
+fn parse_optional<T: FromStr<Err: Display>>(given: &str) -> Result<Option<T>, String> {
+    (!given.is_empty()).then(|| given.parse().map_err(text)).transpose()
+}
+
+fn parse_all<T: FromStr<Err: Display>>(given: &[String]) -> Result<Vec<T>, String> {
+    given.iter().map(|item| item.parse().map_err(text)).collect()
+}
+
+fn non_empty(given: &str) -> Option<String> {
+    (!given.is_empty()).then(|| given.to_owned())
+}
+
+fn text(error: impl Display) -> String {
+    error.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use rpc::alias::spec::Parent;
+
+    use super::*;
+
+    fn parent_of(parent: Option<Parent>, from_node: bool, alias_specs: bool) -> AliasParent {
+        let spec = rpc::alias::Alias::Spec(rpc::alias::Spec { parent, ..Default::default() });
+        let request = rpc::RegisterResourceRequest {
+            aliases: vec![rpc::Alias { alias: Some(spec) }],
+            alias_specs,
+            ..Default::default()
+        };
+        match options(&request, from_node).unwrap().aliases.remove(0) {
+            Alias::Spec(spec) => spec.parent,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn only_old_node_libraries_have_their_alias_parents_swapped() {
+        let (empty, none) =
+            (|| Some(Parent::ParentUrn(String::new())), || Some(Parent::NoParent(true)));
+        assert_eq!(parent_of(empty(), false, false), AliasParent::Same);
+        assert_eq!(parent_of(none(), true, true), AliasParent::None);
+        assert_eq!(parent_of(empty(), true, false), AliasParent::None);
+        assert_eq!(parent_of(none(), true, false), AliasParent::Same);
+    }
+
+    #[test]
+    fn delete_before_replace_has_three_states() {
+        let read = |delete_before_replace, delete_before_replace_defined| {
+            let request = rpc::RegisterResourceRequest {
+                delete_before_replace,
+                delete_before_replace_defined,
+                ..Default::default()
+            };
+            options(&request, false).unwrap().delete_before_replace
+        };
+        assert_eq!(
+            [read(false, false), read(false, true), read(true, false)],
+            [None, Some(false), Some(true)]
+        );
+    }
+}
