@@ -123,8 +123,7 @@ impl Step {
         Step { op, urn, old, new, diff: Diff::default(), cause: None, refreshed_as: None }
     }
 
-    /// Whether it stands for a change of its own, and is not one half of a replacement. A replaced
-    /// object that an earlier run failed to delete has only its delete left.
+    /// Whether it stands for a change of its own, and is not a refresh or a part of a replacement.
     pub fn is_logical(&self) -> bool {
         !matches!(
             self.op,
@@ -133,6 +132,8 @@ impl Step {
                 | StepOp::DiscardReplaced
                 | StepOp::ReadReplacement
                 | StepOp::ImportReplacement
+                | StepOp::RemovePendingReplace
+                | StepOp::Refresh
         )
     }
 }

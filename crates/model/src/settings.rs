@@ -20,6 +20,8 @@ pub struct Settings {
     pub preview: bool,
     /// Refreshes before the operation.
     pub refresh: bool,
+    /// For `refresh` and `destroy`: runs the program first, to bring providers' configuration up to date.
+    pub run_program: bool,
     /// The most resources to work on at once; zero is no limit.
     pub parallel: usize,
     pub config: Arc<Config>,

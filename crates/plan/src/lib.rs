@@ -1,1 +1,32 @@
 //! The deployment state machine.
+//!
+//! A [`Deployment`] turns inputs into effects and does nothing else: equal inputs in equal order
+//! give equal effects. Inside, each resource's lifecycle is a straight-line `async` function that
+//! is suspended until the input it waits for arrives.
+
+mod adopt;
+mod call;
+mod decide;
+mod delete;
+mod diff;
+mod graph;
+mod identity;
+mod ignore;
+mod import;
+mod invoke;
+mod machine;
+mod marks;
+mod outside;
+mod providers;
+mod recover;
+mod refresh;
+mod register;
+mod replace;
+mod run;
+mod selection;
+mod steps;
+mod sweep;
+mod sync;
+
+pub use call::{Call, CallId, Found, ProviderCall, ProviderKey, Reply};
+pub use machine::{Deployment, Effect, Input, Outcome, RequestId, Status};

@@ -202,19 +202,29 @@ impl Ledger {
     }
 
     /// This run's finished entries in order, then the untouched ones in their old order.
-    pub fn snapshot(&self) -> Snapshot {
-        let mut slots: Vec<&Slot> = self.entries.iter().flatten().collect();
-        slots.sort_by_key(|slot| slot.finished.unwrap_or(usize::MAX));
-        let place = |slot: &Slot| Placed {
+    pub fn ordered(&self) -> Vec<(EntryId, Arc<ResourceState>)> {
+        let mut slots: Vec<(usize, &Slot)> = self
+            .entries
+            .iter()
+            .enumerate()
+            .filter_map(|(index, slot)| Some((index, slot.as_ref()?)))
+            .collect();
+        slots.sort_by_key(|(_, slot)| slot.finished.unwrap_or(usize::MAX));
+        let place = |(index, slot): (usize, &Slot)| Placed {
+            id: EntryId(index),
             state: self.without_dead_links(&slot.state),
             current: slot.finished.is_some(),
         };
+        order::sort(slots.into_iter().map(place).collect())
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
         let pending = |operation: &PendingOperation| PendingOperation {
             kind: operation.kind,
             resource: self.without_dead_links(&operation.resource),
         };
         Snapshot {
-            resources: order::sort(slots.into_iter().map(place).collect()),
+            resources: self.ordered().into_iter().map(|(_, state)| state).collect(),
             pending_operations: self.operations.iter().flatten().map(pending).collect(),
             ..self.header.clone()
         }

@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use plumb_value::Urn;
 
-use crate::{Link, ResourceState};
+use crate::{EntryId, Link, ResourceState};
 
 /// An entry, and whether this run wrote it. A cycle is broken at one that it did not.
 pub(crate) struct Placed {
+    pub id: EntryId,
     pub state: Arc<ResourceState>,
     pub current: bool,
 }
@@ -30,7 +31,7 @@ struct Frame {
 }
 
 /// A stable topological sort: entries already in order stay as they are.
-pub(crate) fn sort(mut entries: Vec<Placed>) -> Vec<Arc<ResourceState>> {
+pub(crate) fn sort(mut entries: Vec<Placed>) -> Vec<(EntryId, Arc<ResourceState>)> {
     let mut by_urn: BTreeMap<Urn, Vec<usize>> = BTreeMap::new();
     for (index, entry) in entries.iter().enumerate() {
         by_urn.entry(entry.state.urn.clone()).or_default().push(index);
@@ -46,7 +47,7 @@ pub(crate) fn sort(mut entries: Vec<Placed>) -> Vec<Arc<ResourceState>> {
             };
             let Some((link, urn)) = frame.remaining.last() else {
                 visits[frame.entry] = Visit::Done;
-                sorted.push(Arc::clone(&entries[frame.entry].state));
+                sorted.push((entries[frame.entry].id, Arc::clone(&entries[frame.entry].state)));
                 stack.pop();
                 continue;
             };

@@ -19,3 +19,22 @@ pub fn from_plain(json: &Json) -> Value {
         }
     }
 }
+
+/// Compact JSON text with secrets in the clear and every digit kept. What JSON cannot hold is null.
+pub fn to_revealed_text(value: &Value) -> String {
+    let quote = |text: &str| Json::from(text).to_string();
+    match value.reveal() {
+        Value::Bool(flag) => flag.to_string(),
+        Value::Number(number) if number.is_finite() => number.to_string(),
+        Value::String(text) => quote(text),
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(to_revealed_text).collect::<Vec<_>>().join(","))
+        }
+        Value::Object(map) => {
+            let fields =
+                map.iter().map(|(key, item)| format!("{}:{}", quote(key), to_revealed_text(item)));
+            format!("{{{}}}", fields.collect::<Vec<_>>().join(","))
+        }
+        _ => "null".to_owned(),
+    }
+}

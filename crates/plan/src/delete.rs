@@ -1,0 +1,226 @@
+//! Deletes entries, dependents first. An entry leaves the state only once its object is gone.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use plumb_diag::Diagnostic;
+use plumb_model::{Cause, DeleteRequest, Diff, Event, SourceMap, Step, StepOp};
+use plumb_state::{Change, EntryId, Link, OperationKind, ResourceState};
+use plumb_value::TypeToken;
+
+use crate::ProviderCall;
+use crate::graph::Graph;
+use crate::providers::Handler;
+use crate::run::{Fallible, Halt, Run};
+
+pub(crate) struct Deleter<'a> {
+    run: &'a Run,
+    graph: &'a Graph,
+    doomed: BTreeSet<EntryId>,
+    /// Live entries stay in the state, marked, until they are created again.
+    replacing: bool,
+    /// Entries to drop without asking their provider, as another entry holds the same object.
+    pub shared: BTreeSet<EntryId>,
+    /// `deletedWith`: the steps that are done when each entry is gone, and no sooner.
+    riders: RefCell<BTreeMap<EntryId, Vec<(EntryId, Step)>>>,
+    /// The types of deleted objects that a new object may have been the same as.
+    pub suspect_types: RefCell<BTreeSet<TypeToken>>,
+    /// Successors that went with the objects that they replaced.
+    pub lost: RefCell<Vec<EntryId>>,
+}
+
+impl<'a> Deleter<'a> {
+    pub fn new(run: &'a Run, graph: &'a Graph, doomed: BTreeSet<EntryId>) -> Self {
+        Deleter {
+            run,
+            graph,
+            doomed,
+            replacing: false,
+            shared: BTreeSet::new(),
+            riders: RefCell::default(),
+            suspect_types: RefCell::default(),
+            lost: RefCell::default(),
+        }
+    }
+
+    pub fn for_replacement(run: &'a Run, doomed: BTreeSet<EntryId>) -> Self {
+        Deleter { replacing: true, ..Deleter::new(run, run.graph(), doomed) }
+    }
+
+    /// Deletes each entry as soon as all that refer to it are gone. A failure spares what it needs.
+    pub async fn delete_all(&self) {
+        let among_doomed = |links: &'a [(Link, EntryId)]| {
+            links.iter().map(|(_, id)| *id).filter(|id| self.doomed.contains(id))
+        };
+        let mut waiting: BTreeMap<EntryId, usize> = self
+            .doomed
+            .iter()
+            .map(|id| (*id, among_doomed(self.graph.needed_by(*id)).count()))
+            .collect();
+        let mut ready: VecDeque<EntryId> = self
+            .graph
+            .order()
+            .iter()
+            .rev()
+            .filter(|id| waiting.get(id) == Some(&0))
+            .copied()
+            .collect();
+        let (mut running, mut postponed) = (FuturesUnordered::new(), Vec::new());
+        loop {
+            while running.len() < self.run.parallel().unwrap_or(usize::MAX)
+                && let Some(entry) = ready.pop_front()
+            {
+                let postpone = self.has_riding_users(entry);
+                postponed.extend(postpone.then_some(entry));
+                running.push(async move {
+                    (entry, postpone || self.delete(entry, Diff::default(), None).await.is_ok())
+                });
+            }
+            let Some((entry, done)) = running.next().await else { break };
+            for needed in among_doomed(self.graph.needs(entry)).filter(|_| done) {
+                let count = waiting.entry(needed).and_modify(|count| *count -= 1).or_default();
+                ready.extend((*count == 0).then_some(needed));
+            }
+        }
+        for provider in postponed.into_iter().filter(|provider| !self.has_riding_users(*provider)) {
+            let _ = self.delete(provider, Diff::default(), None).await;
+        }
+    }
+
+    /// Whether this is a provider of entries that still wait for the entry that they go with.
+    fn has_riding_users(&self, entry: EntryId) -> bool {
+        let ledger = self.run.ledger();
+        self.graph
+            .needed_by(entry)
+            .iter()
+            .any(|(link, user)| *link == Link::Provider && ledger.get(*user).is_some())
+    }
+
+    pub async fn delete(&self, entry: EntryId, diff: Diff, cause: Option<Cause>) -> Fallible {
+        self.run.proceed()?;
+        let Some(state) = self.run.entry(entry) else { return Ok(()) };
+        let op = match (state.external, state.delete || self.replacing) {
+            _ if state.pending_replacement => StepOp::RemovePendingReplace,
+            (true, true) => StepOp::DiscardReplaced,
+            (true, false) => StepOp::Discard,
+            (false, true) => StepOp::DeleteReplaced,
+            (false, false) => StepOp::Delete,
+        };
+        let step = Step {
+            diff,
+            cause,
+            ..Step::new(op, state.urn.clone(), Some(Arc::clone(&state)), None)
+        };
+        let mut riders = self.riders.borrow_mut().remove(&entry).unwrap_or_default();
+        if let Some(carrier) = self.carrier(entry, &state) {
+            riders.push((entry, step));
+            self.riders.borrow_mut().entry(carrier).or_default().append(&mut riders);
+            return Ok(());
+        }
+        let is_silent = self.replacing && state.pending_replacement;
+        let step = (!is_silent).then(|| self.run.start_step(step));
+        let mut changes = match self.delete_object(entry, &state).await {
+            Ok(changes) => changes,
+            Err(Halt) => {
+                step.into_iter().for_each(|step| self.run.emit(Event::StepFailed(step)));
+                self.riders.borrow_mut().insert(entry, riders);
+                return Err(Halt);
+            }
+        };
+        let gone = || riders.iter().map(|(rider, _)| *rider).chain([entry]);
+        gone().for_each(|entry| self.count_if_alone(entry));
+        changes.extend(gone().filter_map(|entry| self.departure(entry)));
+        self.run.commit(changes);
+        riders.into_iter().for_each(|(_, step)| self.run.note_step(step));
+        step.into_iter().for_each(|step| self.run.finish_step(step));
+        Ok(())
+    }
+
+    /// The doomed entry that this one is deleted with.
+    fn carrier(&self, entry: EntryId, state: &ResourceState) -> Option<EntryId> {
+        let links =
+            self.graph.needs(entry).iter().filter(|_| state.custom && !state.pending_replacement);
+        // Of several entries with that URN, it belongs to the one just before it.
+        let (_, carrier) = links
+            .filter(|(link, _)| *link == Link::DeletedWith)
+            .max_by_key(|(_, id)| self.graph.rank(*id))?;
+        (self.doomed.contains(carrier) && !state.type_token.is_provider()).then_some(*carrier)
+    }
+
+    fn departure(&self, entry: EntryId) -> Option<Change> {
+        let state = self.run.entry(entry)?;
+        let stays = self.replacing && (!state.delete || state.type_token.is_provider());
+        Some(if stays { Change::MarkDeleted(entry) } else { Change::Remove(entry) })
+    }
+
+    /// Half of a replacement is not counted, unless the other half is not part of this run.
+    fn count_if_alone(&self, entry: EntryId) {
+        let Some(state) = self.run.entry(entry).filter(|state| !state.external) else { return };
+        let registry = self.run.registry.borrow();
+        let has_owner = registry.standing_of(entry).is_some();
+        let left_over = state.delete && !state.pending_replacement;
+        let never_recreated =
+            !self.replacing && !state.delete && registry.condemned.contains_key(&entry);
+        if !has_owner && (left_over || never_recreated) {
+            self.run.count(&state.urn, StepOp::Delete);
+        }
+    }
+
+    /// Asks the provider, if there is anything to ask, and returns what to journal with the removal.
+    async fn delete_object(
+        &self,
+        entry: EntryId,
+        state: &Arc<ResourceState>,
+    ) -> Fallible<Vec<Change>> {
+        let run = self.run;
+        let is_spared = state.external
+            || state.retain_on_delete
+            || state.pending_replacement
+            || self.shared.contains(&entry);
+        if is_spared || run.settings.preview || state.type_token.is_provider() {
+            return Ok(Vec::new());
+        }
+        let source = SourceMap::default();
+        let Handler::Instance(instance) = run.handler_for(state, &source).await? else {
+            return Ok(Vec::new());
+        };
+        let operation = run.begin(OperationKind::Deleting, Arc::clone(state)).await?;
+        let request = DeleteRequest {
+            urn: state.urn.clone(),
+            id: state.id.clone().unwrap_or_default(),
+            inputs: Arc::clone(&state.inputs),
+            outputs: Arc::clone(&state.outputs),
+            timeout: state.custom_timeouts.delete,
+        };
+        if let Err(error) = run.ask::<()>(instance, ProviderCall::Delete(request)).await {
+            run.settle_failure(operation, entry, &state.inputs, error.aftermath);
+            return Err(run.fail_on(&state.urn, &source, error.diagnostics));
+        }
+        let mut changes = vec![Change::End(operation)];
+        if instance.traits.may_share_objects {
+            self.suspect_types.borrow_mut().insert(state.type_token.clone());
+        }
+        // The delete stays pending until this is known, so that a kill now is looked into too.
+        let successor =
+            run.ledger().live(&state.urn).map(|(id, successor)| (id, Arc::clone(successor)));
+        if let Some((id, successor)) =
+            successor.filter(|(id, _)| *id != entry && !self.doomed.contains(id))
+            && (instance.traits.may_share_objects || successor.id == state.id)
+            && run.has_vanished(&successor).await
+        {
+            let warning =
+                "deleting the old object also removed its replacement: they were the same object";
+            run.report(
+                Diagnostic::warning(warning)
+                    .on(&state.urn)
+                    .with_hint("set `deleteBeforeReplace: true`"),
+            );
+            changes.push(Change::MarkDeleted(id));
+            self.lost.borrow_mut().push(id);
+        }
+        Ok(changes)
+    }
+}

@@ -1,0 +1,173 @@
+//! Brings the state in line with what providers say exists.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use futures_util::{StreamExt, stream};
+use plumb_diag::Diagnostic;
+use plumb_model::{
+    Aftermath, Diff, Event, Operation, ProviderResult, ReadPurpose, ReadRequest, RemoteObject,
+    SourceMap, Step, StepOp,
+};
+use plumb_state::{Change, EntryId, ResourceState};
+
+use crate::providers::{Handler, Instance};
+use crate::replace::parse_paths;
+use crate::run::{Fallible, Halt, Run};
+use crate::steps::with_object;
+use crate::{Found, ProviderCall, diff, marks};
+
+/// Whether there is an object to read.
+pub(crate) fn is_readable(state: &ResourceState) -> bool {
+    state.custom && !state.type_token.is_provider() && !state.pending_replacement
+}
+
+impl Run {
+    pub async fn refresh(&self) -> Fallible {
+        let is_refresh = matches!(self.settings.operation, Operation::Refresh);
+        let is_due = |state: &ResourceState| {
+            let by_provider =
+                state.refresh_before_update && matches!(self.settings.operation, Operation::Update);
+            is_refresh || (is_readable(state) && (self.settings.refresh || by_provider))
+        };
+        let due: Vec<EntryId> = self
+            .ledger()
+            .entries()
+            .filter(|(_, state)| is_due(state) && self.selection.selects(&state.urn))
+            .map(|(id, _)| id)
+            .collect();
+        let result = Cell::new(Ok(()));
+        let refresh = |entry| {
+            let result = &result;
+            async move { result.set(self.refresh_entry(entry).await.and(result.get())) }
+        };
+        stream::iter(due).for_each_concurrent(self.parallel(), refresh).await;
+        result.get()
+    }
+
+    async fn refresh_entry(&self, entry: EntryId) -> Fallible {
+        self.proceed()?;
+        let Some(old) = self.entry(entry) else { return Ok(()) };
+        let step = self.start_step(Step::new(
+            StepOp::Refresh,
+            old.urn.clone(),
+            Some(Arc::clone(&old)),
+            Some(Arc::clone(&old)),
+        ));
+        let (new, diff) = self
+            .observe(&old)
+            .await
+            .inspect_err(|Halt| self.emit(Event::StepFailed(Arc::clone(&step))))?;
+        let op = match &new {
+            None => StepOp::Delete,
+            Some(_) if diff.changed == Some(true) => StepOp::Update,
+            Some(_) => StepOp::Same,
+        };
+        match &new {
+            None => self.commit(vec![Change::Remove(entry)]),
+            Some(new) if *new != old => self.commit(vec![Change::Set(entry, Arc::clone(new))]),
+            Some(_) => {}
+        }
+        if matches!(self.settings.operation, Operation::Refresh) {
+            self.count(&old.urn, op);
+        }
+        self.finish_step(Arc::new(Step { new, diff, refreshed_as: Some(op), ..(*step).clone() }));
+        Ok(())
+    }
+
+    /// The entry as its object is now, and how that drifted from what was last applied.
+    async fn observe(
+        &self,
+        old: &Arc<ResourceState>,
+    ) -> Fallible<(Option<Arc<ResourceState>>, Diff)> {
+        let unchanged = || Ok((Some(Arc::clone(old)), Diff::default()));
+        if !is_readable(old) {
+            return unchanged();
+        }
+        let source = SourceMap::default();
+        let handler = self.handler_for(old, &source).await?;
+        let Handler::Instance(instance) = handler else { return unchanged() };
+        let fail =
+            |error: plumb_model::ProviderError| self.fail_on(&old.urn, &source, error.diagnostics);
+        let Some(new) = self.read_again(instance, old).await.map_err(fail)? else {
+            return Ok((None, Diff::default()));
+        };
+        let diff = if new.inputs == old.inputs && new.outputs == old.outputs {
+            Diff::default()
+        } else if old.external {
+            Diff { detailed: None, ..diff::compare(&old.outputs, &new.outputs) }
+        } else {
+            let request =
+                diff::request(&new, Arc::clone(&old.inputs), &parse_paths(&old.ignore_changes));
+            diff::invert(self.diff(&handler, request).await.map_err(fail)?)
+        };
+        Ok((Some(Arc::new(new)), diff))
+    }
+
+    /// The entry after reading its object; `None` if that is gone.
+    pub async fn read_again(
+        &self,
+        instance: Instance,
+        old: &ResourceState,
+    ) -> ProviderResult<Option<ResourceState>> {
+        let request = ReadRequest {
+            urn: old.urn.clone(),
+            id: old.id.clone().unwrap_or_default(),
+            purpose: ReadPurpose::Refresh,
+            inputs: Arc::clone(&old.inputs),
+            outputs: Arc::clone(&old.outputs),
+            timeout: old.custom_timeouts.read,
+        };
+        match self.ask(instance, ProviderCall::Read(request)).await {
+            Ok(Found(object)) => Ok(object.map(|object| self.refreshed(old, object, Vec::new()))),
+            Err(error) => {
+                let Aftermath::Partial(partial) = error.aftermath else { return Err(error) };
+                let warning =
+                    format!("the object is in an unhealthy state: {}", partial.reasons.join("; "));
+                self.report(Diagnostic::warning(warning).on(&old.urn));
+                Ok(Some(self.refreshed(old, partial.object, partial.reasons)))
+            }
+        }
+    }
+
+    fn refreshed(
+        &self,
+        old: &ResourceState,
+        mut object: RemoteObject,
+        init_errors: Vec<String>,
+    ) -> ResourceState {
+        let mut base = ResourceState { init_errors, ..old.clone() };
+        if let Some(mut inputs) = object.inputs.take().filter(|_| !old.external) {
+            marks::copy_marks(&mut inputs, &old.inputs);
+            base.inputs = Arc::new(inputs);
+        }
+        marks::copy_marks(&mut object.outputs, &old.outputs);
+        let mut new = with_object(&base, object);
+        if new.inputs != old.inputs || new.outputs != old.outputs {
+            new.modified = Some(Arc::clone(&self.settings.started_at));
+        }
+        new
+    }
+
+    /// Whether the provider says that the object is gone. Not being able to tell is only a warning.
+    pub async fn has_vanished(&self, state: &ResourceState) -> bool {
+        if !is_readable(state) || state.external {
+            return false;
+        }
+        let Ok(Handler::Instance(instance)) = self.handler_for(state, &SourceMap::default()).await
+        else {
+            return false;
+        };
+        match self.read_again(instance, state).await {
+            Ok(found) => found.is_none(),
+            Err(error) => {
+                let warning = format!(
+                    "could not confirm that the object still exists: {}",
+                    error.diagnostics
+                );
+                self.report(Diagnostic::warning(warning).on(&state.urn).with_hint("run `refresh`"));
+                false
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The delete phase: works out what left the program, and refuses before it deletes anything.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use plumb_diag::Diagnostic;
+use plumb_model::{Cause, Step, StepOp};
+use plumb_state::{Change, EntryId, Ledger, Link, ResourceState};
+
+use crate::delete::Deleter;
+use crate::graph::Graph;
+use crate::identity::Standing;
+use crate::replace::protected;
+use crate::run::{Fallible, Halt, Run};
+
+/// What becomes of an entry.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Doomed,
+    /// The program has it, and it refers only to what the program has.
+    Current,
+    /// `--target` leaves it out.
+    Untargeted,
+    /// Excluded, or needed by something that stays; so what it needs stays too.
+    Spared,
+    /// It failed, so it may still use replaced objects; they stay as well.
+    Failed,
+}
+
+impl Run {
+    pub async fn sweep(&self) -> Fallible {
+        self.proceed()?;
+        let nothing_left = self
+            .ledger()
+            .entries()
+            .all(|(id, state)| !state.delete && self.registry.borrow().standing_of(id).is_some());
+        if nothing_left {
+            return Ok(());
+        }
+        let graph = Graph::new(&self.ledger());
+        let doomed = self.choose_doomed(&graph)?;
+        let shared = self.imported_elsewhere(&doomed);
+        let mut deleter = Deleter::new(self, &graph, doomed);
+        deleter.shared = shared;
+        deleter.delete_all().await;
+        self.restore_lost(&deleter).await
+    }
+
+    fn choose_doomed(&self, graph: &Graph) -> Fallible<BTreeSet<EntryId>> {
+        let ledger = self.ledger();
+        let entries = || graph.order().iter().filter_map(|id| Some((*id, ledger.get(*id)?)));
+        let mut fates = BTreeMap::new();
+        let mut unseen = self.registry.borrow().opaque.clone();
+        for (id, state) in entries() {
+            let is_unseen = state.parent.as_ref().is_some_and(|parent| unseen.contains(parent));
+            if is_unseen {
+                unseen.insert(state.urn.clone());
+            }
+            fates.insert(id, if is_unseen { Fate::Spared } else { self.first_fate(id, state) });
+        }
+        let mut refusals = Vec::new();
+        for (id, state) in entries().rev() {
+            for (link, needed) in graph.needs(id) {
+                let Some(needed_state) =
+                    ledger.get(*needed).filter(|_| fates[needed] == Fate::Doomed)
+                else {
+                    continue;
+                };
+                let survives = |(successor, _)| fates.get(&successor) != Some(&Fate::Doomed);
+                let is_succeeded =
+                    needed_state.delete && ledger.live(&needed_state.urn).is_some_and(survives);
+                let fate = match (fates[&id], link) {
+                    (Fate::Doomed, _) => continue,
+                    (Fate::Failed, _) => Fate::Failed,
+                    (_, Link::Provider) if needed_state.delete => Fate::Spared,
+                    (Fate::Current, _) => continue,
+                    (_, Link::DeletedWith) if needed_state.delete => Fate::Spared,
+                    _ if is_succeeded => continue,
+                    (Fate::Untargeted, _) if !needed_state.delete => {
+                        refusals.push(stranded(state, needed_state));
+                        Fate::Spared
+                    }
+                    (Fate::Untargeted | Fate::Spared, _) => Fate::Spared,
+                };
+                fates.insert(*needed, fate);
+            }
+        }
+        let doomed: BTreeSet<EntryId> =
+            fates.into_iter().filter(|(_, fate)| *fate == Fate::Doomed).map(|(id, _)| id).collect();
+        refusals.extend(doomed.iter().filter_map(|id| self.protection_refusal(&ledger, *id)));
+        if refusals.into_iter().map(|refusal| self.fail(refusal)).count() > 0 {
+            Err(Halt)
+        } else {
+            Ok(doomed)
+        }
+    }
+
+    fn first_fate(&self, id: EntryId, state: &ResourceState) -> Fate {
+        let standing = self.registry.borrow().standing_of(id);
+        let successor_failed =
+            state.delete && self.registry.borrow().standing(&state.urn) == Some(Standing::Failed);
+        match standing {
+            Some(Standing::Failed | Standing::Working) => Fate::Failed,
+            _ if successor_failed => Fate::Failed,
+            Some(Standing::Done) if state.delete => Fate::Doomed,
+            Some(Standing::Done) => Fate::Current,
+            _ if self.selection.is_excluded(&state.urn) => Fate::Spared,
+            _ if self.settings.exclude_protected && state.protect => Fate::Spared,
+            None if self.selection.selects(&state.urn) => Fate::Doomed,
+            None if self.registry.borrow().condemned.contains_key(&id) => Fate::Doomed,
+            _ => Fate::Untargeted,
+        }
+    }
+
+    fn protection_refusal(&self, ledger: &Ledger, id: EntryId) -> Option<Diagnostic> {
+        let state = ledger.get(id)?;
+        let is_guarded =
+            state.protect && !(state.delete || state.pending_replacement || state.external);
+        (is_guarded && !self.settings.ignore_protect).then(|| {
+            protected(
+                state,
+                format!("`{}` cannot be deleted, as it is marked for protection", state.urn.name()),
+            )
+        })
+    }
+
+    /// Doomed entries whose object was imported under another name, and so must not be deleted.
+    fn imported_elsewhere(&self, doomed: &BTreeSet<EntryId>) -> BTreeSet<EntryId> {
+        let ledger = self.ledger();
+        let object = |state: &'_ ResourceState| {
+            (state.type_token.clone(), state.id.clone(), state.provider.clone())
+        };
+        let imports = ledger
+            .entries()
+            .filter(|(id, state)| state.import_id.is_some() && !doomed.contains(id));
+        let imports: BTreeMap<_, _> =
+            imports.map(|(_, state)| (object(state), state.urn.name())).collect();
+        let mut shared = BTreeSet::new();
+        for (id, state) in doomed
+            .iter()
+            .filter(|_| !imports.is_empty())
+            .filter_map(|id| Some((*id, ledger.get(*id)?)))
+        {
+            if let Some(name) = imports.get(&object(state)).filter(|_| !state.external) {
+                let warning =
+                    format!("only the entry is dropped: `{name}` has imported this object");
+                self.report(Diagnostic::warning(warning).on(&state.urn));
+                shared.insert(id);
+            }
+        }
+        shared
+    }
+
+    /// Creates again whatever this run made and then took away by deleting another entry.
+    async fn restore_lost(&self, deleter: &Deleter<'_>) -> Fallible {
+        let mut lost = deleter.lost.take();
+        let suspects = deleter.suspect_types.take();
+        let new_names: Vec<(EntryId, Arc<ResourceState>)> = {
+            let registry = self.registry.borrow();
+            let is_new_name = |state: &ResourceState| {
+                registry.get(&state.urn).is_some_and(|declared| !declared.replaced)
+            };
+            let created = registry.created.keys().filter_map(|id| Some((*id, self.entry(*id)?)));
+            created
+                .filter(|(_, state)| suspects.contains(&state.type_token) && is_new_name(state))
+                .collect()
+        };
+        for (id, state) in new_names {
+            if self.has_vanished(&state).await {
+                let warning =
+                    "deleting another resource also removed this one: they were the same object";
+                self.report(
+                    Diagnostic::warning(warning)
+                        .on(&state.urn)
+                        .with_hint("to rename a resource, give it an alias"),
+                );
+                self.commit(vec![Change::MarkDeleted(id)]);
+                lost.push(id);
+            }
+        }
+        for (id, state) in lost.into_iter().filter_map(|id| Some((id, self.entry(id)?))) {
+            let new = ResourceState { id: None, pending_replacement: false, ..(*state).clone() };
+            let job = self.job_from_state(&new, Some(id)).await?;
+            let step = Step::new(
+                StepOp::CreateReplacement,
+                new.urn.clone(),
+                Some(state),
+                Some(Arc::new(new)),
+            );
+            self.create(&job, Step { cause: Some(Cause::Unfinished), ..step }).await?;
+        }
+        Ok(())
+    }
+}
+
+fn stranded(dependent: &ResourceState, needed: &ResourceState) -> Diagnostic {
+    let (urn, name) = (&dependent.urn, needed.urn.name());
+    Diagnostic::error(format!(
+        "deleting `{name}` would strand '{urn}', which depends on it and is not selected"
+    ))
+    .on(&needed.urn)
+    .with_hint("add --target-dependents, or a --target for each dependent")
+}

@@ -1,0 +1,81 @@
+//! Waiting between tasks, strictly first come, first served. The usual async locks read the clock
+//! to be fair, which would make runs unrepeatable.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use futures_channel::oneshot;
+
+pub(crate) struct Semaphore {
+    free: Cell<usize>,
+    waiters: RefCell<VecDeque<oneshot::Sender<()>>>,
+}
+
+pub(crate) struct Permit(Rc<Semaphore>);
+
+impl Semaphore {
+    pub fn new(permits: usize) -> Rc<Self> {
+        Rc::new(Semaphore { free: Cell::new(permits), waiters: RefCell::default() })
+    }
+
+    pub async fn acquire(self: Rc<Self>) -> Permit {
+        match self.free.get().checked_sub(1) {
+            Some(left) => self.free.set(left),
+            None => {
+                let (sender, turn) = oneshot::channel();
+                self.waiters.borrow_mut().push_back(sender);
+                let _ = turn.await;
+            }
+        }
+        Permit(self)
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        match self.0.waiters.borrow_mut().pop_front() {
+            Some(next) => drop(next.send(())),
+            None => self.0.free.set(self.0.free.get() + 1),
+        }
+    }
+}
+
+/// A lock for each key.
+pub(crate) struct Locks<K>(RefCell<BTreeMap<K, Rc<Semaphore>>>);
+
+impl<K: Ord> Locks<K> {
+    pub fn new() -> Self {
+        Locks(RefCell::default())
+    }
+
+    pub fn lock(&self, key: K) -> impl Future<Output = Permit> + use<K> {
+        Rc::clone(self.0.borrow_mut().entry(key).or_insert_with(|| Semaphore::new(1))).acquire()
+    }
+}
+
+/// Results that are worked out once for each key, however many tasks ask at the same time.
+pub(crate) struct Memo<K, V> {
+    results: RefCell<BTreeMap<K, V>>,
+    working: Locks<K>,
+}
+
+impl<K: Ord + Clone, V: Clone> Memo<K, V> {
+    pub fn new() -> Self {
+        Memo { results: RefCell::default(), working: Locks::new() }
+    }
+
+    pub async fn get_or<F: Future<Output = V>>(&self, key: &K, work: impl FnOnce() -> F) -> V {
+        let known = || self.results.borrow().get(key).cloned();
+        if let Some(result) = known() {
+            return result;
+        }
+        let _turn = self.working.lock(key.clone()).await;
+        if let Some(result) = known() {
+            return result;
+        }
+        // Boxed, so that the many callers who find a result do not carry room for the work.
+        let result = Box::pin(work()).await;
+        self.results.borrow_mut().entry(key.clone()).or_insert(result).clone()
+    }
+}
