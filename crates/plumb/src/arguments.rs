@@ -95,7 +95,13 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Parsed> {
         Ok(mut matches) => {
             let name = command_path(&matches).0.join(" ");
             match Cli::from_arg_matches_mut(&mut matches) {
-                Ok(cli) => return Ok(Parsed::Run(Box::new(Cli { name, ..cli }))),
+                Ok(mut cli) => {
+                    // There a bare `-v` asks for detail, and not for a log.
+                    if name == "whoami" && cli.globals.verbose == 1 {
+                        cli.globals.verbose = 0;
+                    }
+                    return Ok(Parsed::Run(Box::new(Cli { name, ..cli })));
+                }
                 Err(error) => error,
             }
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use plumb_diag::Diagnostic;
@@ -25,10 +25,21 @@ impl Context {
         Context { globals: globals.clone(), secrets: Arc::default(), output_error: Arc::default() }
     }
 
-    /// The working folder, after `--cwd`.
+    /// The working folder, after `--cwd`. Like Pulumi, it keeps the links that the shell came by,
+    /// since the path of the project is the key to its selected stack.
     pub fn cwd(&self) -> Result<PathBuf> {
-        std::env::current_dir()
-            .map_err(|error| Error::new(format!("cannot read the working folder: {error}")))
+        let real = std::env::current_dir()
+            .map_err(|error| Error::new(format!("cannot read the working folder: {error}")))?;
+        let by_shell = env("PWD").map(PathBuf::from).filter(|path| {
+            path.is_absolute() && path.canonicalize().is_ok_and(|target| target == real)
+        });
+        Ok(by_shell.map_or(real, |path| path.components().collect()))
+    }
+
+    /// A path as the user would write it in the working folder.
+    pub fn relative(&self, path: &Path) -> String {
+        let below = self.cwd().ok().and_then(|cwd| path.strip_prefix(cwd).ok());
+        below.unwrap_or(path).display().to_string()
     }
 
     /// `PULUMI_HOME`, or `.pulumi` in the user's home. It may not exist yet.

@@ -5,11 +5,20 @@ mod arguments;
 mod commands;
 mod context;
 mod error;
+mod files;
+mod format;
 mod logging;
+mod machine;
 mod prompt;
+mod session;
+mod table;
+mod times;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
+
+use rustix::process::Signal;
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::arguments::{Cli, Parsed};
 use crate::context::Context;
@@ -44,7 +53,11 @@ fn run(context: &Context, cli: Cli) -> Result {
     let _log = logging::start(context)?;
     tracing::info!(version = env!("CARGO_PKG_VERSION"), command = cli.name, "started");
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(cli.command.run(context));
+    let result = runtime.block_on(async {
+        // With a handler, a limit on file sizes fails the write instead of killing the process.
+        let _file_too_large = signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?;
+        cli.command.run(context).await
+    });
     // A blocking task that waits on the terminal must not hold up the exit.
     runtime.shutdown_background();
     result

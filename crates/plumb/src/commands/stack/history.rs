@@ -1,0 +1,129 @@
+//! `plumb stack history`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use plumb_project::{from_json, map_secrets, to_json};
+use plumb_state::Crypter;
+use plumb_store::{Page, UpdateRecord};
+use plumb_value::Value;
+use serde_json::{Value as Json, json};
+
+use crate::error::Result;
+use crate::format::FormatArgs;
+use crate::session::{IfMissing, Key, Session, Stack, StackArg};
+use crate::times;
+
+/// Stands for a secret of an update from before the passphrase was changed.
+const UNREADABLE: &str = "ERROR_UNABLE_TO_DECRYPT";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Which page to show; the first has the newest updates
+    #[arg(long, default_value_t = 1, value_name = "NUMBER")]
+    page: usize,
+    /// Updates on a page; 0 for all
+    #[arg(long, default_value_t = 10, value_name = "COUNT")]
+    page_size: usize,
+    /// Show dates, not ages
+    #[arg(long)]
+    full_dates: bool,
+    /// Decrypt the secret configuration that JSON reports hold
+    #[arg(long)]
+    show_secrets: bool,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result {
+    let context = &session.context;
+    let stack = session.stack(flag, IfMissing::Fail).await?;
+    let page = Page { size: args.page_size, number: args.page.max(1) };
+    let updates = session.backend.history(&stack.name, page).await?;
+    if args.format.is_json() {
+        let mut values = updates.iter().flat_map(|update| update.config.values());
+        let reveal = args.show_secrets && values.any(|stored| is_sealed(&parsed(stored)));
+        let key = if reveal { key(&stack).await? } else { None };
+        let reports: Vec<_> = updates.iter().map(|update| as_json(update, key.as_ref())).collect();
+        return context.out_json(&reports);
+    }
+    match (updates.is_empty(), page.number) {
+        (true, 1) => context.outln("Stack has never been updated"),
+        (true, number) => context.outln(format!("No stack updates found on page '{number}'")),
+        (false, _) => {
+            updates.iter().for_each(|update| context.outln(as_text(update, args.full_dates)))
+        }
+    }
+    Ok(())
+}
+
+async fn key(stack: &Stack) -> Result<Option<Key>> {
+    if stack.has_file() {
+        return stack.existing_key(&stack.file()?).await;
+    }
+    stack.stored_key().await
+}
+
+fn time(seconds: i64) -> Timestamp {
+    Timestamp::from_second(seconds).unwrap_or_default()
+}
+
+fn as_text(update: &UpdateRecord, full_dates: bool) -> String {
+    let UpdateRecord { version, kind, result, message, .. } = update;
+    let [create, delete, change, same] = ["create", "delete", "update", "same"]
+        .map(|step| update.resource_changes.get(step).copied().unwrap_or(0));
+    let start = time(update.start_time);
+    let when =
+        if full_dates { times::in_full(start) } else { times::relative(start, Timestamp::now()) };
+    let took = times::duration(update.end_time.abs_diff(update.start_time));
+    let mut text = format!(
+        "Version: {version}\nUpdateKind: {kind}\nStatus: {result}\nMessage: {message}\n\
+         +{create}-{delete}~{change} {same} Updated {when} took {took}\n"
+    );
+    let facts = update.environment.iter().filter(|(_, value)| !value.trim().is_empty());
+    text.extend(facts.map(|(name, value)| format!("    {name}: {value}\n")));
+    text
+}
+
+fn as_json(update: &UpdateRecord, key: Option<&Key>) -> Json {
+    let config: BTreeMap<_, _> =
+        update.config.iter().map(|(name, stored)| (name, config_value(stored, key))).collect();
+    json!({
+        "version": update.version,
+        "kind": update.kind,
+        "startTime": times::for_json(time(update.start_time)),
+        "message": update.message,
+        "environment": update.environment,
+        "config": config,
+        "result": update.result,
+        "endTime": times::for_json(time(update.end_time)),
+        "resourceChanges": update.resource_changes,
+    })
+}
+
+fn config_value(stored: &Json, key: Option<&Key>) -> Json {
+    let mut value = parsed(stored);
+    let secret = is_sealed(&value);
+    if secret {
+        let Some(key) = key else { return json!({"secret": true}) };
+        if map_secrets(&mut value, &mut |text| key.manager.decrypt(text).map(Value::String))
+            .is_err()
+        {
+            return json!({"value": UNREADABLE, "secret": true});
+        }
+    }
+    let text = value.as_str().map_or_else(|| to_json(&value), str::to_owned);
+    if !matches!(value, Value::Array(_) | Value::Object(_)) {
+        return json!({"value": text, "secret": secret});
+    }
+    json!({"value": text, "objectValue": text.parse::<Json>().ok(), "secret": secret})
+}
+
+fn parsed(stored: &Json) -> Value {
+    from_json(&stored.to_string()).unwrap_or_default()
+}
+
+fn is_sealed(value: &Value) -> bool {
+    value.find(&|inner| matches!(inner, Value::Sealed(_))).is_some()
+}

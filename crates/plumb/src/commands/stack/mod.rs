@@ -1,0 +1,104 @@
+//! `plumb stack` and its subcommands.
+
+mod change_secrets_provider;
+mod export;
+mod graph;
+mod history;
+mod import;
+mod list;
+mod new;
+mod output;
+mod remove;
+mod rename;
+mod select;
+mod show;
+mod tag;
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::session::{Session, StackArg};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    stack: StackArg,
+    #[command(flatten)]
+    show: show::Args,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Create an empty stack
+    #[command(visible_alias = "init", aliases = ["create", "setup"])]
+    New(new::Args),
+    /// Choose the stack that commands work on
+    Select(select::Args),
+    /// Leave no stack selected
+    Unselect,
+    /// List stacks
+    #[command(visible_alias = "ls")]
+    List(list::Args),
+    /// Show a stack's resources and outputs
+    Get(show::Args),
+    /// Show a stack's outputs
+    Output(output::Args),
+    /// Show a stack's earlier updates
+    #[command(alias = "hist")]
+    History(history::Args),
+    /// Write a stack's dependency graph in the DOT language
+    Graph(graph::Args),
+    /// Show and change a stack's tags
+    Tag(tag::Args),
+    /// Write out a stack's state
+    Export(export::Args),
+    /// Replace a stack's state with an export
+    Import(import::Args),
+    /// Give a stack another name, or move it to another project
+    Rename(rename::Args),
+    /// Encrypt a stack's secrets with a new passphrase
+    ChangeSecretsProvider(change_secrets_provider::Args),
+    /// Remove a stack and its stack file
+    #[command(visible_alias = "rm", alias = "delete")]
+    Remove(remove::Args),
+}
+
+pub async fn run(context: &Context, args: Args) -> Result {
+    if args.command.is_some() && args.show.any_given() {
+        return Err(Error::new("a flag of `stack` itself has no effect on a subcommand")
+            .with_hint("put the subcommand's flags after its name"));
+    }
+    let (session, stack) = (&Session::open(context).await?, &args.stack);
+    match args.command.unwrap_or(Command::Get(args.show)) {
+        Command::New(args) => new::run(session, stack, args).await,
+        Command::Select(args) => select::run(session, stack, args).await,
+        Command::Unselect => select::unselect(session),
+        Command::List(args) => list::run(session, args).await,
+        Command::Get(args) => show::run(session, stack, args).await,
+        Command::Output(args) => output::run(session, stack, args).await,
+        Command::History(args) => history::run(session, stack, args).await,
+        Command::Graph(args) => graph::run(session, stack, args).await,
+        Command::Tag(args) => tag::run(session, stack, args).await,
+        Command::Export(args) => export::run(session, stack, args).await,
+        Command::Import(args) => import::run(session, stack, args).await,
+        Command::Rename(args) => rename::run(session, stack, args).await,
+        Command::ChangeSecretsProvider(args) => {
+            change_secrets_provider::run(session, stack, args).await
+        }
+        Command::Remove(args) => remove::run(session, stack, args).await,
+    }
+}
+
+/// For the subcommands that take the stack's name either as an argument or with `--stack`.
+fn either(argument: Option<String>, flag: &StackArg) -> Result<StackArg> {
+    match (argument, flag.name()) {
+        (Some(_), Some(_)) => {
+            Err(Error::new("only one of --stack or argument stack name may be specified, not both"))
+        }
+        // An unset shell variable must not come to mean the selected stack.
+        (Some(name), None) if name.is_empty() => Err(Error::new("stack name must not be empty")),
+        (Some(name), None) => Ok(StackArg { stack: Some(name) }),
+        (None, _) => Ok(flag.clone()),
+    }
+}

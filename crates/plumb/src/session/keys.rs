@@ -1,0 +1,180 @@
+//! Opens and makes the keys that encrypt secrets.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use plumb_checkpoint::Sealer;
+use plumb_diag::Diagnostic;
+use plumb_secrets::SecretsManager;
+use plumb_state::{SecretsProvider, Snapshot};
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::files::{self, Readers};
+use crate::session::passphrase;
+
+/// A key whose passphrase has been checked.
+#[derive(Clone)]
+pub struct Key {
+    /// Encrypts and decrypts config values.
+    pub manager: Arc<SecretsManager>,
+    /// Encrypts a state, reusing the ciphertexts that it has opened.
+    pub sealer: Arc<Sealer>,
+}
+
+/// Remembers the keys of this run, since each takes a fifth of a second to derive.
+pub struct Keys {
+    context: Context,
+    may_generate: bool,
+    opened: Mutex<Vec<Key>>,
+}
+
+impl Keys {
+    pub(super) fn new(context: &Context, may_generate: bool) -> Self {
+        Keys { context: context.clone(), may_generate, opened: Mutex::default() }
+    }
+
+    /// The key of this provider, if the run has it already.
+    pub fn known(&self, provider: &SecretsProvider) -> Option<Key> {
+        self.opened().iter().find(|key| key.manager.provider() == *provider).cloned()
+    }
+
+    /// Takes the passphrase from the environment, the file that we generated, or the user.
+    pub async fn open(&self, provider: &SecretsProvider) -> Result<Key> {
+        self.open_in(&self.context, provider).await
+    }
+
+    /// The same, but never asks.
+    pub async fn open_unasked(&self, provider: &SecretsProvider) -> Result<Key> {
+        let mut context = self.context.clone();
+        context.globals.non_interactive = true;
+        self.open_in(&context, provider).await
+    }
+
+    async fn open_in(&self, context: &Context, provider: &SecretsProvider) -> Result<Key> {
+        if let Some(key) = self.known(provider) {
+            return Ok(key);
+        }
+        let salt = provider.state["salt"].as_str().unwrap_or_default();
+        let generated = passphrase::generated_path(&self.context, salt)?;
+        let stored = match passphrase::from_environment()? {
+            Some(passphrase) => Some(passphrase),
+            None => passphrase::read_generated(&generated)?,
+        };
+        let mut tries_left = if stored.is_some() { 1 } else { 3 };
+        loop {
+            let manager = Self::unverified(context, provider, stored.clone())?;
+            tries_left -= 1;
+            match verify(&manager).await {
+                Ok(()) => return Ok(self.remember(manager)),
+                Err(wrong) if tries_left > 0 => self.context.note(&wrong.message),
+                Err(wrong) if generated.exists() => {
+                    let hint = format!("this stack's passphrase is in {}", generated.display());
+                    return Err(wrong.with_hint(hint).into());
+                }
+                Err(wrong) => return Err(wrong.into()),
+            }
+        }
+    }
+
+    fn unverified(
+        context: &Context,
+        provider: &SecretsProvider,
+        stored: Option<String>,
+    ) -> Result<Arc<SecretsManager>> {
+        // Only the manager knows whether the provider takes a passphrase at all.
+        let mut unanswered = None;
+        let opened = SecretsManager::open(provider, || {
+            stored.map_or_else(|| passphrase::ask(context), Ok).map_err(|error| {
+                unanswered = Some(error);
+                Diagnostic::error("no passphrase")
+            })
+        });
+        opened.map_err(|diagnostic| unanswered.unwrap_or_else(|| diagnostic.into()))
+    }
+
+    /// A key for a stack that has none. Only a local backend gets a generated passphrase, since
+    /// nobody who shares another would have the file.
+    pub async fn create(&self) -> Result<Key> {
+        match passphrase::from_environment()? {
+            Some(passphrase) => self.create_from(passphrase).await,
+            None if self.may_generate => self.generate().await,
+            None => self.create_from(passphrase::ask_new(&self.context)?).await,
+        }
+    }
+
+    /// A key to take the place of another. The environment holds the old passphrase, so the new
+    /// one is asked for, or is the first line of standard input.
+    pub async fn create_replacement(&self) -> Result<Key> {
+        if self.context.interactive() {
+            return self.create_from(passphrase::ask_new(&self.context)?).await;
+        }
+        let Some(line) = std::io::stdin().lines().next().transpose()? else {
+            return Err(Error::new("no new passphrase was given")
+                .with_hint("write it as a line to standard input"));
+        };
+        self.create_from(line.trim().to_owned()).await
+    }
+
+    /// The file is durable before anything is encrypted with what it holds.
+    async fn generate(&self) -> Result<Key> {
+        let passphrase = plumb_secrets::generate_passphrase()?;
+        let key = self.create_from(passphrase.clone()).await?;
+        let salt = key.manager.salt().unwrap_or_default();
+        let path = passphrase::generated_path(&self.context, &salt)?;
+        files::replace(&path, format!("{passphrase}\n").as_bytes(), Readers::Owner)?;
+        self.context.note(format!(
+            "Generated a passphrase for this stack's secrets in {}\n\
+             Keep that file: the secrets cannot be read without it.",
+            path.display()
+        ));
+        Ok(key)
+    }
+
+    async fn create_from(&self, passphrase: String) -> Result<Key> {
+        let manager = SecretsManager::create(passphrase)?;
+        verify(&manager).await?;
+        Ok(self.remember(manager))
+    }
+
+    /// Decrypts a snapshot with the key that it names. With no secrets it needs no passphrase.
+    pub async fn unseal(&self, snapshot: &mut Snapshot) -> Result {
+        if !plumb_checkpoint::is_sealed(snapshot) {
+            return Ok(());
+        }
+        self.of_snapshot(snapshot).await?.sealer.unseal(snapshot)?;
+        if self.context.globals.verbose > 0 {
+            let mut secrets = self.context.secrets();
+            for resource in &snapshot.resources {
+                let values = resource.inputs.values().chain(resource.outputs.values());
+                values.for_each(|value| secrets.learn(value));
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn of_snapshot(&self, snapshot: &Snapshot) -> Result<Key> {
+        let provider = snapshot.secrets_provider.as_ref().ok_or_else(|| {
+            Error::new("the state holds encrypted secrets, but names no secrets provider")
+                .with_hint("restore its `secrets_providers` from a backup, with `stack import`")
+        })?;
+        self.open(provider).await
+    }
+
+    fn remember(&self, manager: Arc<SecretsManager>) -> Key {
+        let key = Key { sealer: Arc::new(Sealer::new(manager.clone())), manager };
+        self.opened().push(key.clone());
+        key
+    }
+
+    fn opened(&self) -> MutexGuard<'_, Vec<Key>> {
+        self.opened.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Derives the key on another thread, so that providers can start meanwhile.
+async fn verify(manager: &Arc<SecretsManager>) -> std::result::Result<(), Diagnostic> {
+    let manager = Arc::clone(manager);
+    tokio::task::spawn_blocking(move || manager.verify())
+        .await
+        .map_err(|error| Diagnostic::error(format!("cannot derive the key: {error}")))?
+}
