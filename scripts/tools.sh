@@ -46,8 +46,7 @@ install_conda_packages() {
 }
 
 install_python_packages() {
-  local file files=(scripts/linters.txt) arguments=("$rattler_spec")
-  if [[ -f tests/providers/requirements.txt ]]; then files+=(tests/providers/requirements.txt); fi
+  local file files=(scripts/linters.txt tests/providers/requirements.txt) arguments=("$rattler_spec")
   for file in "${files[@]}"; do arguments+=(--requirement "$file"); done
   once python "$rattler_spec $(grep '^python=' scripts/conda-packages.txt; cat "${files[@]}")" \
     python_environment "$cache/conda/bin/python" "$cache/python" "${arguments[@]}"
@@ -58,7 +57,6 @@ build_go_providers() {
     once go "$go_spec" conda_environment "$cache/go" "$go_spec"
     export PATH=$PATH:$cache/go/bin
   fi
-  if [[ ! -f tests/providers/go/go.mod ]]; then return; fi
   say "building the Go test providers"
   CGO_ENABLED=0 go -C tests/providers/go build -buildvcs=false -o "$cache/providers/" ./...
 }
@@ -68,7 +66,11 @@ install_tools() {
   # Tests run in other folders, so a relative path would mean something else to them.
   cache=$(cd "$cache" && pwd)
   export PLUMB_TEST_CACHE=$cache
-  install_conda_packages
-  install_python_packages
-  build_go_providers
+  # Checkouts share the cache, so they take turns.
+  {
+    if command -v flock >/dev/null; then flock 9; fi
+    install_conda_packages
+    install_python_packages
+    build_go_providers
+  } 9>"$cache/.lock"
 }

@@ -56,7 +56,12 @@ fn impurities(name: &str, dependencies: &BTreeSet<String>) -> Vec<String> {
 }
 
 fn dependencies(selection: &[&str]) -> Result<BTreeSet<String>> {
-    let output = cargo().args(["tree", "--prefix", "none"]).args(selection).output()?;
+    // With features unified over the workspace, the tree of any package is that of all.
+    let output = cargo()
+        .env_remove("CARGO_RESOLVER_FEATURE_UNIFICATION")
+        .args(["tree", "--prefix", "none"])
+        .args(selection)
+        .output()?;
     if !output.status.success() {
         return Err(
             format!("cargo tree failed:\n{}", String::from_utf8_lossy(&output.stderr)).into()
