@@ -1,0 +1,238 @@
+//! A provider's process and the connection to it.
+
+use std::error::Error;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use hyper_util::rt::TokioIo;
+use plumb_diag::Diagnostic;
+use plumb_ports::Log;
+use plumb_process::{Launch, Process};
+use plumb_proto::plugin::Empty;
+use plumb_proto::plugin::grpc_controller_client::GrpcControllerClient;
+use plumb_proto::plugin::grpc_stdio_client::GrpcStdioClient;
+use prost::Message;
+use tokio::net::UnixStream;
+use tokio::time::timeout;
+use tonic::client::Grpc;
+use tonic::codegen::http::uri::PathAndQuery;
+use tonic::transport::{Channel, Endpoint};
+use tonic::{Request, Status};
+use tonic_prost::ProstCodec;
+
+const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+const START_LIMIT: Duration = Duration::from_secs(60);
+/// How long a process gets to end by itself.
+const EXIT_GRACE: Duration = Duration::from_secs(2);
+/// Leaves room for the socket's own name within the system's limit of about 100 bytes.
+const LONGEST_TEMP_DIR: usize = 60;
+const TAIL_LINES: usize = 25;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Protocol {
+    V5,
+    V6,
+}
+
+/// One call's paths in protocols 5 and 6.
+#[derive(Clone, Copy)]
+pub(crate) struct Method(&'static str, &'static str);
+
+macro_rules! methods {
+    ($($name:ident = $five:literal $six:literal;)*) => {$(
+        pub(crate) const $name: Method =
+            Method(concat!("/tfplugin5.Provider/", $five), concat!("/tfplugin6.Provider/", $six));
+    )*};
+}
+
+impl Method {
+    methods! {
+        SCHEMA = "GetSchema" "GetProviderSchema";
+        VALIDATE_PROVIDER = "PrepareProviderConfig" "ValidateProviderConfig";
+        CONFIGURE = "Configure" "ConfigureProvider";
+        STOP = "Stop" "StopProvider";
+        VALIDATE_RESOURCE = "ValidateResourceTypeConfig" "ValidateResourceConfig";
+        UPGRADE = "UpgradeResourceState" "UpgradeResourceState";
+        READ = "ReadResource" "ReadResource";
+        PLAN = "PlanResourceChange" "PlanResourceChange";
+        APPLY = "ApplyResourceChange" "ApplyResourceChange";
+        IMPORT = "ImportResourceState" "ImportResourceState";
+        VALIDATE_DATA = "ValidateDataSourceConfig" "ValidateDataResourceConfig";
+        READ_DATA = "ReadDataSource" "ReadDataSource";
+    }
+}
+
+pub(crate) struct Plugin {
+    /// How messages name it.
+    pub label: String,
+    pub protocol: Protocol,
+    process: Process,
+    channel: Channel,
+}
+
+impl Plugin {
+    /// What the process prints goes to `logs`, if given.
+    pub(crate) async fn start(
+        mut command: Command,
+        label: String,
+        logs: Option<Log>,
+    ) -> Result<Self, Diagnostic> {
+        let failed = |cause: &str| format!("the Terraform provider {label} did not start: {cause}");
+        let sockets =
+            socket_folder().map_err(|error| Diagnostic::error(failed(&error.to_string())))?;
+        command
+            .env("TF_PLUGIN_MAGIC_COOKIE", COOKIE)
+            .env("PLUGIN_PROTOCOL_VERSIONS", "5,6")
+            .env("PLUGIN_UNIX_SOCKET_DIR", &sockets)
+            .env_remove("PLUGIN_CLIENT_CERT");
+        let mut launch = Launch::new(command).remove_on_exit(sockets);
+        if let Some(log) = logs.clone() {
+            let label = label.clone();
+            launch = launch
+                .on_line(move |_, line| log.report(Diagnostic::info(format!("{label}: {line}"))));
+        }
+        let process = launch.spawn().await.map_err(|error| {
+            Diagnostic::error(failed(&error.to_string()))
+                .with_hint("check that the file is executable and was built for this platform")
+        })?;
+        let connecting = async {
+            let line = process.handshake(START_LIMIT).await.map_err(|error| error.to_string())?;
+            let (protocol, socket) = parse_handshake(&line)?;
+            Ok::<_, String>((protocol, connect(socket).await?))
+        };
+        let (protocol, channel) = match connecting.await {
+            Ok(connection) => connection,
+            Err(cause) => {
+                process.kill().await;
+                return Err(Diagnostic::error(with_tail(failed(&cause), &process)));
+            }
+        };
+        tokio::spawn(drain_output(channel.clone(), label.clone(), logs));
+        Ok(Plugin { label, protocol, process, channel })
+    }
+
+    /// Has no deadline: a provider enforces its own timeouts, and a dropped call loses its state.
+    pub(crate) async fn call<Q, A>(&self, method: Method, request: Q) -> Result<A, Diagnostic>
+    where
+        Q: Message + 'static,
+        A: Message + Default + 'static,
+    {
+        let path = if self.protocol == Protocol::V5 { method.0 } else { method.1 };
+        let mut grpc = Grpc::new(self.channel.clone()).max_decoding_message_size(usize::MAX);
+        let reply = async {
+            grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
+            grpc.unary(
+                Request::new(request),
+                PathAndQuery::from_static(path),
+                ProstCodec::default(),
+            )
+            .await
+        };
+        match reply.await {
+            Ok(reply) => Ok(reply.into_inner()),
+            Err(status) => Err(self.failure(path.rsplit('/').next().unwrap_or(path), status).await),
+        }
+    }
+
+    async fn failure(&self, call: &str, status: Status) -> Diagnostic {
+        // A status that the provider did not send means that it is probably dying.
+        if status.source().is_some() || status.code() == tonic::Code::Unavailable {
+            _ = timeout(EXIT_GRACE, self.process.wait()).await;
+        }
+        match self.process.exit() {
+            Some(exit) => self.fault(&format!("crashed during {call}: it {exit}")),
+            None => {
+                self.fault(&format!("failed {call}: {} ({:?})", status.message(), status.code()))
+            }
+        }
+    }
+
+    /// An error that is the provider's, not the user's. `what` completes a sentence about it.
+    pub(crate) fn fault(&self, what: &str) -> Diagnostic {
+        let message = format!("the Terraform provider {} {what}", self.label);
+        Diagnostic::error(with_tail(message, &self.process))
+            .with_hint("this is most likely a fault in the provider; TF_LOG=debug shows its logs")
+    }
+
+    pub(crate) async fn shutdown(&self) {
+        // The process ends without answering.
+        let mut controller = GrpcControllerClient::new(self.channel.clone());
+        _ = timeout(EXIT_GRACE, controller.shutdown(Empty {})).await;
+        self.process.stop(EXIT_GRACE).await;
+    }
+}
+
+/// The socket has no other guard than this folder's mode.
+fn socket_folder() -> std::io::Result<PathBuf> {
+    let usual = Some(std::env::temp_dir()).filter(|dir| dir.as_os_str().len() <= LONGEST_TEMP_DIR);
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("plumb-").permissions(Permissions::from_mode(0o700));
+    Ok(builder.tempdir_in(usual.unwrap_or_else(|| "/tmp".into()))?.keep())
+}
+
+fn parse_handshake(line: &str) -> Result<(Protocol, PathBuf), String> {
+    match line.trim().split('|').collect::<Vec<_>>()[..] {
+        ["1", "5", "unix", socket, "grpc", ..] => Ok((Protocol::V5, socket.into())),
+        ["1", "6", "unix", socket, "grpc", ..] => Ok((Protocol::V6, socket.into())),
+        ["1", "5" | "6", network, _, transport, ..] => Err(format!(
+            "it offers {transport} over {network}, and plumb needs grpc over a Unix socket"
+        )),
+        ["1", version, _, _, ..] => {
+            Err(format!("it speaks protocol {version}, and plumb speaks 5 and 6"))
+        }
+        _ => Err(format!("its first line is not a plugin's handshake: {line}")),
+    }
+}
+
+async fn connect(socket: PathBuf) -> Result<Channel, String> {
+    let shown = socket.display().to_string();
+    let connector = tower::service_fn(move |_| {
+        let socket = socket.clone();
+        async move { UnixStream::connect(socket).await.map(TokioIo::new) }
+    });
+    let connecting =
+        Endpoint::from_static("http://localhost").connect_with_connector(connector).await;
+    connecting
+        .map_err(|error| format!("cannot connect to {shown}: {}", error.source().unwrap_or(&error)))
+}
+
+/// After its handshake a provider prints into this stream, and blocks if nobody reads it.
+async fn drain_output(channel: Channel, label: String, logs: Option<Log>) {
+    let Ok(stream) = GrpcStdioClient::new(channel).stream_stdio(Empty {}).await else { return };
+    let mut stream = stream.into_inner();
+    // Only whole lines are shown, since half a secret would escape masking.
+    let mut pending = Vec::new();
+    while let Ok(Some(chunk)) = stream.message().await {
+        let Some(log) = &logs else { continue };
+        pending.extend(chunk.data);
+        if let Some(end) = pending.iter().rposition(|byte| *byte == b'\n') {
+            log.report(Diagnostic::info(format!(
+                "{label}: {}",
+                String::from_utf8_lossy(&pending[..end])
+            )));
+            pending.drain(..=end);
+        }
+    }
+}
+
+/// Adds the end of the process's stderr, or the start of a Go panic, which says more.
+fn with_tail(message: String, process: &Process) -> String {
+    let tail = process.stderr_tail();
+    let is_chatter = |line: &&str| {
+        ["trace", "debug"]
+            .iter()
+            .any(|level| line.starts_with(&format!("{{\"@level\":\"{level}\"")))
+    };
+    let lines: Vec<&str> =
+        tail.lines().filter(|line| !line.is_empty() && !is_chatter(line)).collect();
+    let panic = lines
+        .iter()
+        .position(|line| line.starts_with("panic: ") || line.starts_with("fatal error: "));
+    let shown =
+        lines.iter().skip(panic.unwrap_or(lines.len().saturating_sub(TAIL_LINES))).take(TAIL_LINES);
+    let heading = (!lines.is_empty()).then_some("\nits stderr ends with:");
+    shown.fold(message + heading.unwrap_or_default(), |message, line| message + "\n  " + line)
+}

@@ -1,0 +1,125 @@
+//! Create, update and delete.
+
+use plumb_cty::bridge::{self, Origin};
+use plumb_cty::{Cty, plan};
+use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_model::{
+    Aftermath, CreateRequest, DeleteRequest, Partial, ProviderError, ProviderResult, RemoteObject,
+    UpdateRequest,
+};
+
+use super::Resource;
+use crate::calls::{Applied, Plan, State};
+
+impl Resource<'_> {
+    pub(crate) async fn create(self, request: &CreateRequest) -> ProviderResult<RemoteObject> {
+        let config =
+            bridge::to_cty(self.calls.ty(), &self.whole_inputs(&request.inputs), Origin::State)?;
+        let timed = self.with_timeout(&config, "create", request.timeout);
+        let nothing = State { meta: self.calls.new_meta(), ..State::default() };
+        let plans = &self.calls.host.memory.create_plans;
+        let kept = plans.take(self.urn);
+        if request.preview {
+            let plan = self.calls.plan(&nothing, &config, &[], None).await?;
+            if config.is_wholly_known() && plan::only_repeats(&config, &plan.planned) {
+                plans.keep(self.urn, plan.answer);
+            }
+            return Ok(self.foreseen(&plan.planned, &request.inputs));
+        }
+        let sent = timed.as_ref().unwrap_or(&config);
+        let plan = self.calls.plan(&nothing, sent, &[], kept).await?;
+        let mut applied = self.apply(&nothing, sent, Some(plan)).await?;
+        if timed.is_some() {
+            self.restore_timeouts(&mut applied.state.value, &config);
+        }
+        let object = self.stored(&applied.state, "", &request.inputs, None);
+        conclude(applied, Partial { object, reasons: Vec::new(), taint: true })
+    }
+
+    pub(crate) async fn update(self, request: &UpdateRequest) -> ProviderResult<RemoteObject> {
+        let change = &request.change;
+        let (prior, config) = self.prior_and_config(change).await?;
+        let timed = self.with_timeout(&config, "update", request.timeout);
+        let kept = self.calls.host.memory.update_plans.take(self.urn);
+        let mut plan = self.calls.plan(&prior, &config, &change.ignore_changes, kept).await?;
+        if request.preview {
+            return Ok(self.foreseen(&plan.planned, &change.inputs));
+        }
+        if plan.planned == prior.value && plan.replace.is_empty() {
+            return Ok(self.stored(&prior, "", &change.inputs, None));
+        }
+        if let Some(timed) = &timed {
+            plan = self.calls.plan(&prior, timed, &change.ignore_changes, None).await?;
+        }
+        if let Some(path) = plan.replace.first() {
+            let error = Diagnostic::error(format!("`{path}` cannot be updated in place after all"));
+            return Err(error
+                .for_path(path.clone())
+                .with_hint("run `up` again to plan the replacement")
+                .into());
+        }
+        let mut applied = self.apply(&prior, timed.as_ref().unwrap_or(&config), Some(plan)).await?;
+        if timed.is_some() {
+            self.restore_timeouts(&mut applied.state.value, &config);
+        }
+        // After a failure the object may still hold the old inputs, and with them their secrets.
+        let old_outputs = (!applied.errors.is_empty()).then_some(&*change.old_outputs);
+        let object = self.stored(&applied.state, &change.id, &change.inputs, old_outputs);
+        conclude(
+            applied,
+            Partial {
+                object,
+                reasons: vec!["the last update failed part-way".into()],
+                taint: false,
+            },
+        )
+    }
+
+    pub(crate) async fn delete(self, request: &DeleteRequest) -> ProviderResult<()> {
+        let stored = self.calls.upgrade(&request.outputs).await?;
+        let timed = self.state_with_timeout(&stored, "delete", request.timeout);
+        let prior = timed.as_ref().unwrap_or(&stored);
+        let plan = match self.calls.host.catalog.capabilities.plan_destroy {
+            true => Some(self.calls.plan(prior, &Cty::Null, &[], None).await?),
+            false => None,
+        };
+        let mut applied = self.apply(prior, &Cty::Null, plan).await?;
+        if applied.errors.is_empty() {
+            return Ok(());
+        }
+        self.restore_timeouts(&mut applied.state.value, &stored.value);
+        let object =
+            self.stored(&applied.state, &request.id, &request.inputs, Some(&request.outputs));
+        conclude(applied, Partial { object, ..Partial::default() }).map(drop)
+    }
+
+    async fn apply(
+        self,
+        prior: &State,
+        config: &Cty,
+        plan: Option<Plan>,
+    ) -> ProviderResult<Applied> {
+        if !config.is_wholly_known() {
+            return Err(
+                Diagnostic::error("some inputs are still unknown, so nothing was applied").into()
+            );
+        }
+        let applying = self.calls.apply(prior, config, plan).await;
+        applying.map_err(|error| ProviderError {
+            diagnostics: Diagnostics::from(error),
+            aftermath: Aftermath::Unknown,
+        })
+    }
+}
+
+/// State that comes with an error is saved. An error with no state leaves things as they were.
+fn conclude(applied: Applied, outcome: Partial) -> ProviderResult<RemoteObject> {
+    if applied.errors.is_empty() {
+        return Ok(outcome.object);
+    }
+    let aftermath = match applied.state.value {
+        Cty::Null => Aftermath::Unchanged,
+        _ => Aftermath::Partial(Box::new(outcome)),
+    };
+    Err(ProviderError { diagnostics: applied.errors, aftermath })
+}

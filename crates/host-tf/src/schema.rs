@@ -1,0 +1,140 @@
+//! From a schema on the wire to a type.
+
+use plumb_cty::bridge::{Definition, Kind};
+use plumb_cty::{Field, Form, Type};
+use plumb_proto::tfplugin6::schema::{Attribute, Block, NestedBlock, NestingMode};
+use plumb_proto::{tfplugin5, tfplugin6};
+use prost::Message;
+
+use crate::plugin::Protocol;
+
+pub(crate) fn decode(
+    protocol: Protocol,
+    kind: Kind,
+    token: &str,
+    name: &str,
+    encoded: &[u8],
+) -> Result<Definition, String> {
+    let schema = match protocol {
+        Protocol::V6 => tfplugin6::Schema::decode(encoded),
+        Protocol::V5 => tfplugin5::Schema::decode(encoded).map(|schema| tfplugin6::Schema {
+            version: schema.version,
+            block: schema.block.map(upgrade),
+        }),
+    };
+    let malformed =
+        |cause: String| format!("the provider's schema for `{name}` is malformed: {cause}");
+    let schema = schema.map_err(|error| malformed(error.to_string()))?;
+    let block = schema.block.unwrap_or_default();
+    Ok(Definition {
+        kind,
+        token: token.to_owned(),
+        name: name.to_owned(),
+        version: schema.version,
+        ty: block_type(&block).map_err(malformed)?,
+        deprecation: deprecation(block.deprecated, &block.deprecation_message),
+        description: text(&block.description),
+    })
+}
+
+fn upgrade(block: tfplugin5::schema::Block) -> Block {
+    let attribute = |old: tfplugin5::schema::Attribute| Attribute {
+        name: old.name,
+        r#type: old.r#type,
+        description: old.description,
+        required: old.required,
+        optional: old.optional,
+        computed: old.computed,
+        sensitive: old.sensitive,
+        deprecated: old.deprecated,
+        nested_type: None,
+        write_only: old.write_only,
+        deprecation_message: old.deprecation_message,
+    };
+    let nested = |old: tfplugin5::schema::NestedBlock| NestedBlock {
+        type_name: old.type_name,
+        block: old.block.map(upgrade),
+        nesting: old.nesting,
+        min_items: old.min_items,
+        max_items: old.max_items,
+    };
+    Block {
+        attributes: block.attributes.into_iter().map(attribute).collect(),
+        block_types: block.block_types.into_iter().map(nested).collect(),
+        description: block.description,
+        deprecated: block.deprecated,
+        deprecation_message: block.deprecation_message,
+    }
+}
+
+fn block_type(block: &Block) -> Result<Type, String> {
+    let fields = block
+        .attributes
+        .iter()
+        .map(attribute_field)
+        .chain(block.block_types.iter().map(block_field));
+    Ok(Type::object(fields.collect::<Result<_, _>>()?))
+}
+
+fn attribute_field(attribute: &Attribute) -> Result<Field, String> {
+    let (form, ty) = match &attribute.nested_type {
+        Some(nested) => {
+            let fields = nested.attributes.iter().map(attribute_field).collect::<Result<_, _>>()?;
+            (Form::Nested, nest(nested.nesting(), Type::object(fields)))
+        }
+        None => {
+            (Form::Attribute, Type::parse(&attribute.r#type).map_err(|error| error.to_string()))
+        }
+    };
+    Ok(Field {
+        form,
+        required: attribute.required,
+        optional: attribute.optional,
+        computed: attribute.computed,
+        sensitive: attribute.sensitive,
+        write_only: attribute.write_only,
+        deprecation: deprecation(attribute.deprecated, &attribute.deprecation_message),
+        description: text(&attribute.description),
+        ..Field::new(&attribute.name, ty.map_err(|cause| format!("{}: {cause}", attribute.name))?)
+    })
+}
+
+fn block_field(nested: &NestedBlock) -> Result<Field, String> {
+    let empty = Block::default();
+    let block = nested.block.as_ref().unwrap_or(&empty);
+    let ty = nest(nested.nesting(), block_type(block)?)
+        .map_err(|cause| format!("{}: {cause}", nested.type_name))?;
+    let count = |limit: i64| usize::try_from(limit).unwrap_or(0);
+    Ok(Field {
+        form: match nested.nesting() {
+            NestingMode::Group => Form::Group,
+            _ => Form::Block {
+                min_items: count(nested.min_items),
+                max_items: count(nested.max_items),
+            },
+        },
+        required: nested.min_items > 0,
+        optional: nested.min_items <= 0,
+        deprecation: deprecation(block.deprecated, &block.deprecation_message),
+        description: text(&block.description),
+        ..Field::new(&nested.type_name, ty)
+    })
+}
+
+fn nest(nesting: NestingMode, object: Type) -> Result<Type, String> {
+    match nesting {
+        NestingMode::Single | NestingMode::Group => Ok(object),
+        NestingMode::List => Ok(Type::List(object.into())),
+        NestingMode::Set => Ok(Type::Set(object.into())),
+        NestingMode::Map => Ok(Type::Map(object.into())),
+        NestingMode::Invalid => Err("its nesting mode is unknown".into()),
+    }
+}
+
+fn deprecation(is_deprecated: bool, message: &str) -> Option<String> {
+    is_deprecated.then(|| text(message).unwrap_or_else(|| "the provider has deprecated it".into()))
+}
+
+fn text(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.to_owned())
+}
