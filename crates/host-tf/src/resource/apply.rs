@@ -4,9 +4,10 @@ use plumb_cty::bridge::{self, Origin};
 use plumb_cty::{Cty, plan};
 use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_model::{
-    Aftermath, CreateRequest, DeleteRequest, Partial, ProviderError, ProviderResult, RemoteObject,
-    UpdateRequest,
+    Aftermath, CreateRequest, DeleteRequest, DiffRequest, Partial, ProviderError, ProviderResult,
+    RemoteObject, UpdateRequest,
 };
+use plumb_value::PropertyMap;
 
 use super::Resource;
 use crate::calls::{Applied, Plan, State};
@@ -24,7 +25,7 @@ impl Resource<'_> {
             if config.is_wholly_known() && plan::only_repeats(&config, &plan.planned) {
                 plans.keep(self.urn, plan.answer);
             }
-            return Ok(self.foreseen(&plan.planned, &request.inputs));
+            return Ok(self.foreseen(&plan.planned, &request.inputs, None));
         }
         let sent = timed.as_ref().unwrap_or(&config);
         let plan = self.calls.plan(&nothing, sent, &[], kept).await?;
@@ -43,10 +44,12 @@ impl Resource<'_> {
         let kept = self.calls.host.memory.update_plans.take(self.urn);
         let mut plan = self.calls.plan(&prior, &config, &change.ignore_changes, kept).await?;
         if request.preview {
-            return Ok(self.foreseen(&plan.planned, &change.inputs));
+            let marks = self.lasting_secrets(change, &prior.value, &plan.planned);
+            return Ok(self.foreseen(&plan.planned, &change.inputs, Some(&marks)));
         }
         if plan.planned == prior.value && plan.replace.is_empty() {
-            return Ok(self.stored(&prior, "", &change.inputs, None));
+            let marks = self.lasting_secrets(change, &prior.value, &prior.value);
+            return Ok(self.stored(&prior, "", &change.inputs, Some(&marks)));
         }
         if let Some(timed) = &timed {
             plan = self.calls.plan(&prior, timed, &change.ignore_changes, None).await?;
@@ -63,8 +66,11 @@ impl Resource<'_> {
             self.restore_timeouts(&mut applied.state.value, &config);
         }
         // After a failure the object may still hold the old inputs, and with them their secrets.
-        let old_outputs = (!applied.errors.is_empty()).then_some(&*change.old_outputs);
-        let object = self.stored(&applied.state, &change.id, &change.inputs, old_outputs);
+        let marks = match applied.errors.is_empty() {
+            true => &self.lasting_secrets(change, &prior.value, &applied.state.value),
+            false => &*change.old_outputs,
+        };
+        let object = self.stored(&applied.state, &change.id, &change.inputs, Some(marks));
         conclude(
             applied,
             Partial {
@@ -91,6 +97,20 @@ impl Resource<'_> {
         let object =
             self.stored(&applied.state, &request.id, &request.inputs, Some(&request.outputs));
         conclude(applied, Partial { object, ..Partial::default() }).map(drop)
+    }
+
+    /// The secret outputs that the provider computed and that stay as they are. They may repeat
+    /// an input that is now gone.
+    fn lasting_secrets(self, change: &DiffRequest, old: &Cty, new: &Cty) -> PropertyMap {
+        let fields = self.calls.ty().fields().iter().zip(old.items().iter().zip(new.items()));
+        fields
+            .filter(|(field, (old, new))| {
+                old == new && !change.inputs.contains_key(&field.property)
+            })
+            .filter_map(|(field, _)| change.old_outputs.get_key_value(&field.property))
+            .filter(|(_, output)| output.contains_secrets())
+            .map(|(key, output)| (key.clone(), output.clone()))
+            .collect()
     }
 
     async fn apply(

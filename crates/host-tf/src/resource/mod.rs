@@ -44,9 +44,14 @@ impl Resource<'_> {
     }
 
     /// What a preview shows: the planned outputs, with unknowns where they are.
-    fn foreseen(self, planned: &Cty, inputs: &PropertyMap) -> RemoteObject {
+    fn foreseen(
+        self,
+        planned: &Cty,
+        inputs: &PropertyMap,
+        outputs: Option<&PropertyMap>,
+    ) -> RemoteObject {
         let texts = self.calls.host.secrets_with(&self.whole_inputs(inputs));
-        let marks = Marks { like: &[inputs], texts: Some(&texts) };
+        let marks = Marks { like: &[inputs, outputs.unwrap_or(inputs)], texts: Some(&texts) };
         RemoteObject {
             outputs: bridge::to_properties(self.calls.ty(), planned, marks),
             ..RemoteObject::default()

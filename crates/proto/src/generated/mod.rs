@@ -4,6 +4,15 @@ pub mod google {
         include!("google.rpc.rs");
     }
 }
+pub mod plugin {
+    include!("plugin.rs");
+}
 pub mod pulumirpc {
     include!("pulumirpc.rs");
+}
+pub mod tfplugin5 {
+    include!("tfplugin5.rs");
+}
+pub mod tfplugin6 {
+    include!("tfplugin6.rs");
 }

@@ -1,0 +1,7 @@
+#![allow(clippy::unwrap_used, reason = "tests")]
+
+mod fake;
+mod harness;
+mod launching;
+mod protocol;
+mod real;
