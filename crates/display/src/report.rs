@@ -72,6 +72,15 @@ impl Report {
         }
     }
 
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The diagnostics, in the order of their arrival.
+    pub fn problems(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
     pub fn options_mut(&mut self) -> &mut Options {
         &mut self.options
     }
@@ -141,7 +150,8 @@ impl Report {
         self.running.remove(&index);
         match phase {
             Phase::Failed => self.failed += 1,
-            _ => self.done += usize::from(step.is_logical() && !step.urn.is_default_provider()),
+            _ if step.urn.is_default_provider() => {}
+            _ => self.done += usize::from(step.is_logical() || step.op == StepOp::Refresh),
         }
         if self.is_news(&self.entries[index]) {
             self.recent.push_back(index);

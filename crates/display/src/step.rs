@@ -123,7 +123,7 @@ fn describe(cause: &Cause, options: &Options) -> String {
 pub(crate) fn details(step: &Step, options: &Options) -> Vec<String> {
     use StepOp::*;
     let full = options.detail == Detail::Full;
-    if options.detail == Detail::Steps || !step.is_logical() && step.op != ImportReplacement {
+    if options.detail == Detail::Steps || step.op == CreateReplacement {
         return Vec::new();
     }
     let (sides, nothing) = (Sides::of(step, options.show_secrets), PropertyMap::new());

@@ -63,7 +63,7 @@ impl Report {
     }
 
     /// Those of the whole run, then those of each resource under its name.
-    pub fn diagnostics(&self) -> String {
+    fn diagnostics(&self) -> String {
         let mut groups = BTreeMap::<Option<&Urn>, Vec<&Diagnostic>>::new();
         for diagnostic in &self.diagnostics {
             groups.entry(diagnostic.resource.as_ref()).or_default().push(diagnostic);

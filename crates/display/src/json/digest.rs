@@ -132,6 +132,7 @@ fn is_listed(step: &Step, options: &Options) -> bool {
         _ if is_internal(step) => false,
         _ if step.urn.is_root_stack() => true,
         StepOp::Same => options.show_sames || protection_changes(step),
+        StepOp::Refresh => true,
         _ => step.is_logical() || options.show_replacement_steps,
     }
 }

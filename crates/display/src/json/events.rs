@@ -192,8 +192,7 @@ fn metadata<'a>(step: &'a Step, sides: &'a Sides, options: &'a Options) -> Metad
         keys: &step.diff.replace_keys,
         diffs: &step.diff.changed_keys,
         detailed_diff: step.diff.detailed.is_some().then(|| details.collect()),
-        logical: step.is_logical()
-            && !matches!(step.op, StepOp::Refresh | StepOp::RemovePendingReplace),
+        logical: step.is_logical(),
         provider: provider(step),
     }
 }

@@ -1,11 +1,25 @@
 //! `plumb preview`.
 
+use std::path::PathBuf;
+
+use super::deploy::{Mode, ProgramFlags, with_deployment};
+use super::import::draft;
 use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  plumb preview --refresh --expect-no-changes")]
+pub struct Args {
+    /// Write the resources that would be created as a list for `import --file`
+    #[arg(long, value_name = "FILE")]
+    import_file: Option<PathBuf>,
+    #[command(flatten)]
+    flags: ProgramFlags,
+}
 
-pub async fn run(_context: &Context, _args: Args) -> Result {
-    Err(Error::new("`preview` is not written yet"))
+pub async fn run(context: &Context, args: Args) -> Result {
+    let request = args.flags.into_request(context, Mode::PreviewOnly)?;
+    let report =
+        with_deployment(context, &request, async |deployment| deployment.carry_out().await).await?;
+    args.import_file.map_or(Ok(()), |path| draft::from_steps(report.steps()).write(&path))
 }

@@ -1,1 +1,105 @@
 //! What `up`, `preview`, `refresh`, `destroy` and `import` share.
+//!
+//! A command turns its flags into a [`Request`], and [`with_deployment`] opens the stack around it.
+//! [`Deployment::carry_out`] then previews, asks, updates and saves.
+
+mod event_log;
+mod flags;
+mod flow;
+mod history;
+mod interrupt;
+mod launcher;
+mod other_stacks;
+mod pending;
+mod plugin_news;
+mod screen;
+mod setup;
+
+use std::sync::Arc;
+
+use plumb_display::{Action, Options};
+use plumb_engine::Engine;
+use plumb_model::{Config, Settings};
+use plumb_ports::Program;
+use plumb_state::Snapshot;
+use plumb_store::StackWriter;
+use tokio_util::sync::CancellationToken;
+
+pub use self::flags::{PlanFlags, ProgramFlags, RunFlags, StackFlags};
+use self::plugin_news::PluginNews;
+pub use self::setup::with_deployment;
+use crate::context::Context;
+use crate::session::{Stack, StackFile};
+
+/// Which of the preview, the question and the update take place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    PreviewOnly,
+    Ask,
+    Approved,
+    SkipPreview,
+}
+
+/// What the command line asks for.
+pub struct Request {
+    pub mode: Mode,
+    pub flags: RunFlags,
+    /// As far as flags decide them.
+    pub settings: Settings,
+    pub display: Options,
+    /// `key=value`, to be saved first.
+    pub config: Vec<String>,
+    pub config_paths: bool,
+    pub validate_config: bool,
+    pub show_config: bool,
+    /// `None` leaves it to the project.
+    pub refresh: Option<bool>,
+    pub expect_no_changes: bool,
+    pub ask_about_pending_creates: bool,
+}
+
+/// An open stack, locked unless it is only previewed, and an engine to run on it.
+pub struct Deployment<'a> {
+    context: &'a Context,
+    request: &'a Request,
+    pub stack: Stack,
+    pub settings: Settings,
+    /// Decrypted. After an update, its result.
+    pub snapshot: Snapshot,
+    pub engine: Engine,
+    /// `None` outside a project, where `refresh` and `destroy` still work.
+    file: Option<StackFile>,
+    /// Still encrypted, for the history.
+    stored_config: Config,
+    program: Option<Arc<dyn Program>>,
+    writer: Option<StackWriter>,
+    cancel: CancellationToken,
+    news: PluginNews,
+}
+
+impl Request {
+    fn new(flags: RunFlags, mode: Mode) -> Self {
+        Request {
+            mode,
+            flags,
+            settings: Settings::default(),
+            display: Options::default(),
+            config: Vec::new(),
+            config_paths: false,
+            validate_config: false,
+            show_config: false,
+            refresh: None,
+            expect_no_changes: false,
+            ask_about_pending_creates: true,
+        }
+    }
+
+    fn runs_program(&self) -> bool {
+        self.display.action == Action::Update || self.settings.run_program
+    }
+
+    /// Whether standard output is for JSON alone.
+    pub fn writes_json(&self) -> bool {
+        self.flags.json || self.flags.output.as_deref() == Some("json")
+    }
+}

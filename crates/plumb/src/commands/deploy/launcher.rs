@@ -1,0 +1,100 @@
+//! Sends each package to the host that can run it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use plumb_builtin::{HOST_PACKAGE, HostProvider, PULUMI_PACKAGE, PulumiProvider};
+use plumb_diag::Diagnostic;
+use plumb_host_pulumi::{HostSettings, PulumiLauncher};
+use plumb_host_tf::TerraformLauncher;
+use plumb_model::{PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN};
+use plumb_ports::{Launcher, Log, Provider};
+
+use super::other_stacks::OtherStacks;
+use super::plugin_news::PluginNews;
+use crate::context::{Context, env};
+use crate::error::Result;
+use crate::session::Stack;
+
+pub struct Router {
+    root: PathBuf,
+    stacks: Arc<OtherStacks>,
+    terraform: TerraformLauncher,
+    pulumi: PulumiLauncher,
+}
+
+impl Router {
+    /// `folder` is the program's, in which providers run.
+    pub fn new(stack: &Stack, folder: &Path, news: &PluginNews) -> Result<Self> {
+        let (context, project) = (&stack.session.context, stack.session.project().ok());
+        let root = project.map_or(folder, |project| &project.dir).to_owned();
+        let name = stack.name.project().to_owned();
+        let terraform = plumb_host_tf::Options {
+            mirrors: match std::env::var_os("PLUMB_TF_MIRROR").filter(|paths| !paths.is_empty()) {
+                Some(paths) => std::env::split_paths(&paths).collect(),
+                // The cache of Pulumi's bridge has the layout of a mirror.
+                None => vec![context.home()?.join("dynamic_tf_plugins")],
+            },
+            project_dir: root.clone(),
+            provider_logs: context.globals.logflow
+                || (["TF_LOG_PROVIDER", "TF_LOG"].into_iter().find_map(env))
+                    .is_some_and(|level| !level.eq_ignore_ascii_case("off")),
+        };
+        let pulumi = HostSettings {
+            project: name.clone(),
+            root: root.clone(),
+            directory: folder.to_owned(),
+            packages: project.map(|project| project.settings.packages.clone()).unwrap_or_default(),
+            environment: std::env::vars_os().collect(),
+            log_flags: log_flags(context),
+        };
+        let plugins = crate::commands::plugin::setup::plugins(context, project, news.observer())?;
+        Ok(Router {
+            root,
+            stacks: Arc::new(OtherStacks { session: stack.session.clone(), project: name }),
+            terraform: TerraformLauncher::new(terraform),
+            pulumi: PulumiLauncher::new(plugins, pulumi),
+        })
+    }
+}
+
+#[async_trait]
+impl Launcher for Router {
+    async fn resolve(
+        &self,
+        declaration: &PackageDeclaration,
+        log: &Log,
+    ) -> std::result::Result<PackageSpec, Diagnostic> {
+        match declaration.source.as_str() {
+            source @ (HOST_PACKAGE | PULUMI_PACKAGE) => Ok(PackageSpec::named(source)),
+            TERRAFORM_PLUGIN => self.terraform.resolve(declaration, log).await,
+            _ => self.pulumi.resolve(declaration, log).await,
+        }
+    }
+
+    async fn launch(
+        &self,
+        package: &PackageSpec,
+        log: &Log,
+    ) -> std::result::Result<Arc<dyn Provider>, Diagnostic> {
+        tracing::debug!(
+            package = package.package(),
+            plugin = package.plugin,
+            "starting a provider"
+        );
+        match package.plugin.as_str() {
+            HOST_PACKAGE => Ok(Arc::new(HostProvider::new(self.root.clone(), log.clone()))),
+            PULUMI_PACKAGE => Ok(Arc::new(PulumiProvider::new(self.stacks.clone()))),
+            TERRAFORM_PLUGIN => self.terraform.launch(package, log).await,
+            _ => self.pulumi.launch(package, log).await,
+        }
+    }
+}
+
+fn log_flags(context: &Context) -> Vec<String> {
+    let globals = &context.globals;
+    let to_stderr = globals.logtostderr.then(|| "--logtostderr".to_owned());
+    let level = (globals.verbose > 0).then(|| format!("-v={}", globals.verbose));
+    to_stderr.into_iter().chain(level).filter(|_| globals.logflow).collect()
+}

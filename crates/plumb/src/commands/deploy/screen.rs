@@ -1,0 +1,201 @@
+//! Where the events of one run go: the terminal or a log, JSON, and the event log.
+
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
+
+use plumb_display::{Conclusion, Detail, EncodedEvent, EventEncoder, Options, Report, Verdict};
+use plumb_model::{Config, Event, ResourceChanges};
+use tokio::time::{MissedTickBehavior, interval_at};
+
+use super::Request;
+use super::event_log::EventLog;
+use super::plugin_news::PluginNews;
+use crate::context::{Context, env_flag};
+use crate::error::Result;
+
+/// Output is written on this beat, never per event.
+const BEAT: Duration = Duration::from_millis(100);
+
+/// How long a log may stay silent before it says what the run is waiting for.
+const SILENCE: Duration = Duration::from_secs(15);
+
+const LOG_WIDTH: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    /// Frames that are redrawn in place, then the tree.
+    Live,
+    Lines,
+    Events,
+    Digest,
+    Brief,
+}
+
+pub struct Screen<'a> {
+    context: &'a Context,
+    request: &'a Request,
+    config: &'a Config,
+    news: &'a PluginNews,
+    form: Form,
+    with_tree: bool,
+    report: Report,
+    /// Only if something reads what it writes.
+    encoder: Option<EventEncoder>,
+    log: Option<EventLog>,
+    started: Instant,
+    last_written: Instant,
+    unwritten: String,
+    /// How many lines of the terminal the last frame took.
+    painted: usize,
+}
+
+impl<'a> Screen<'a> {
+    pub fn open(
+        context: &'a Context,
+        request: &'a Request,
+        stack: &str,
+        config: &'a Config,
+        news: &'a PluginNews,
+        options: Options,
+    ) -> Result<Self> {
+        let flags = &request.flags;
+        let form = match flags.json {
+            true if options.preview && !env_flag("PULUMI_ENABLE_STREAMING_JSON_PREVIEW") => {
+                Form::Digest
+            }
+            true => Form::Events,
+            false if request.writes_json() => Form::Brief,
+            false if context.interactive() && !flags.suppress_progress => Form::Live,
+            false => Form::Lines,
+        };
+        let log = flags.event_log.as_deref().map(EventLog::create).transpose()?;
+        let mut screen = Screen {
+            context,
+            request,
+            config,
+            news,
+            form,
+            with_tree: form == Form::Live || options.detail != Detail::Steps,
+            encoder: (form == Form::Events || log.is_some())
+                .then(|| EventEncoder::new(options.clone())),
+            report: Report::new(options),
+            log,
+            started: Instant::now(),
+            last_written: Instant::now(),
+            unwritten: String::new(),
+            painted: 0,
+        };
+        if matches!(form, Form::Live | Form::Lines) {
+            context.out(screen.report.heading(stack, request.show_config.then_some(config)));
+        }
+        screen.emit(|encoder, time| [encoder.prelude(config, time)]);
+        Ok(screen)
+    }
+
+    /// Drives `work`, which may use the screen, and keeps the output up to date meanwhile.
+    pub async fn during<T>(screen: &RefCell<Self>, work: impl Future<Output = T>) -> T {
+        let mut beat = interval_at(tokio::time::Instant::now() + BEAT, BEAT);
+        beat.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        tokio::pin!(work);
+        loop {
+            tokio::select! {
+                result = &mut work => return result,
+                _ = beat.tick() => screen.borrow_mut().beat(),
+            }
+        }
+    }
+
+    pub fn show(&mut self, event: &Event) {
+        self.report.record(event, self.started.elapsed());
+        self.emit(|encoder, time| encoder.encode(event, time));
+        if self.form == Form::Lines
+            && let Some(line) = self.report.line(event)
+        {
+            self.unwritten.extend([&line, "\n"]);
+        }
+    }
+
+    /// Writes the end of the run. The error is that of the event log.
+    pub fn close(mut self, verdict: Verdict, changes: ResourceChanges) -> (Report, Result) {
+        self.take_notices();
+        let conclusion = Conclusion { verdict, changes, duration: self.started.elapsed() };
+        self.emit(|encoder, time| encoder.conclude(&conclusion, time));
+        self.erase();
+        // Ahead of an update's events, the digest keeps to one line as they do.
+        let is_alone = self.request.mode == super::Mode::PreviewOnly;
+        self.unwritten += &match self.form {
+            Form::Live | Form::Lines => self.report.summary(&conclusion, self.with_tree),
+            Form::Digest => self.report.digest(self.config, &conclusion, is_alone) + "\n",
+            Form::Brief => self.report.brief_json(&conclusion) + "\n",
+            Form::Events => String::new(),
+        };
+        self.write();
+        if self.form == Form::Brief {
+            // The summary has no place for them.
+            self.context.report_all(self.report.problems());
+        }
+        (self.report, self.log.map_or(Ok(()), EventLog::close).map_err(Into::into))
+    }
+
+    fn emit<I: IntoIterator<Item = EncodedEvent>>(
+        &mut self,
+        encode: impl FnOnce(&mut EventEncoder, i64) -> I,
+    ) {
+        let Some(encoder) = &mut self.encoder else { return };
+        for event in encode(encoder, jiff::Timestamp::now().as_second()) {
+            if let Some(log) = &mut self.log {
+                log.write(&event.line);
+            }
+            if self.form == Form::Events && !event.is_internal {
+                self.unwritten.extend([&event.line, "\n"]);
+            }
+        }
+    }
+
+    fn take_notices(&mut self) {
+        for notice in self.news.take_notices() {
+            self.show(&Event::Diagnostic(notice));
+        }
+    }
+
+    fn beat(&mut self) {
+        self.take_notices();
+        let now = self.started.elapsed();
+        let is_silent = self.unwritten.is_empty() && self.last_written.elapsed() >= SILENCE;
+        let lines = match self.form {
+            Form::Live => {
+                self.erase();
+                let (height, width) = console::Term::stdout().size();
+                // The cursor rests on a line of its own, and a full line would wrap in some terminals.
+                let room = |size: u16| usize::from(size).saturating_sub(1);
+                let mut frame = self.news.downloads(room(width));
+                frame.truncate(room(height) / 2);
+                frame.extend(self.report.frame(now, room(width), room(height) - frame.len()));
+                self.painted = frame.len();
+                frame
+            }
+            Form::Lines if is_silent && !self.request.flags.suppress_progress => {
+                [self.news.downloads(LOG_WIDTH), self.report.reminder(now)].concat()
+            }
+            _ => Vec::new(),
+        };
+        self.unwritten.extend(lines.iter().flat_map(|line| [line, "\n"]));
+        self.write();
+        self.log.iter_mut().for_each(EventLog::flush);
+    }
+
+    /// Moves up over the last frame, and clears from there down.
+    fn erase(&mut self) {
+        if let lines @ 1.. = std::mem::take(&mut self.painted) {
+            self.unwritten += &format!("\r\x1b[{lines}A\x1b[J");
+        }
+    }
+
+    fn write(&mut self) {
+        if !self.unwritten.is_empty() {
+            self.context.out(&self.unwritten);
+            self.unwritten.clear();
+            self.last_written = Instant::now();
+        }
+    }
+}

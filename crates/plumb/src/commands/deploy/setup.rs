@@ -1,0 +1,173 @@
+//! Opens a stack for a deployment, and closes it however that ends.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use plumb_diag::Diagnostic;
+use plumb_display::Action;
+use plumb_engine::Engine;
+use plumb_host_yaml::YamlProgram;
+use plumb_model::{Config, Settings};
+use plumb_ports::Program;
+use plumb_project::ConfigKey;
+
+use super::launcher::Router;
+use super::plugin_news::PluginNews;
+use super::{Deployment, Mode, Request, interrupt};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::session::{IfMissing, ProjectFile, Session, Stack, StackFile};
+
+/// Runs `work` on the open stack. Then it stops the providers and releases the lock.
+pub async fn with_deployment<T>(
+    context: &Context,
+    request: &Request,
+    work: impl AsyncFnOnce(&mut Deployment) -> Result<T>,
+) -> Result<T> {
+    let mut deployment = open(context, request).await?;
+    let result = match deployment.load().await {
+        Ok(()) => work(&mut deployment).await,
+        Err(error) => Err(error),
+    };
+    let released = deployment.close().await;
+    let value = result?;
+    released.map(|()| value)
+}
+
+/// Does all that needs no lock. A program that does not parse creates no stack.
+async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployment<'a>> {
+    let action = request.display.action;
+    let session = Session::open(context).await?;
+    let needs_project = request.runs_program()
+        || action == Action::Import
+        || !request.config.is_empty()
+        || request.flags.config_file.is_some();
+    let project = if needs_project { Some(session.project()?) } else { session.project().ok() };
+    let refresh = matches!(action, Action::Update | Action::Destroy)
+        && request.refresh.unwrap_or(project.is_some_and(|project| project.settings.refresh));
+    if action == Action::Update && refresh && request.settings.run_program {
+        return Err(Error::new("plumb cannot use --run-program for the refresh within an update")
+            .with_hint("run `plumb refresh --run-program` first"));
+    }
+    let program = project.filter(|_| request.runs_program()).map(load_program).transpose()?;
+    let folder = match (&program, project) {
+        (Some(program), _) => program.directory().to_owned(),
+        (None, Some(project)) => program_folder(project),
+        (None, None) => context.cwd()?,
+    };
+
+    let stack = choose_stack(&session, request).await?;
+    let mut file =
+        project.map(|_| stack.require_own_project().and_then(|()| stack.file())).transpose()?;
+    let (stored_config, config) = match &mut file {
+        Some(file) => configure(&stack, file, request).await?,
+        None => Default::default(),
+    };
+    let news = PluginNews::default();
+    let launcher = Router::new(&stack, &folder, &news)?;
+    Ok(Deployment {
+        context,
+        request,
+        settings: Settings {
+            project: stack.name.project().to_owned(),
+            stack: stack.name.name().to_owned(),
+            refresh,
+            config: Arc::new(config),
+            random_seed: random_seed()?,
+            ..request.settings.clone()
+        },
+        stack,
+        snapshot: Default::default(),
+        engine: Engine::new(Arc::new(launcher), Arc::new(plumb_assets::Hasher::new(folder))),
+        file,
+        stored_config,
+        program: program.map(|program| Arc::new(program) as Arc<dyn Program>),
+        writer: None,
+        cancel: interrupt::watch(context)?,
+        news,
+    })
+}
+
+impl Deployment<'_> {
+    async fn load(&mut self) -> Result {
+        let document = if self.request.mode == Mode::PreviewOnly {
+            self.stack.load().await?
+        } else {
+            let lock = self.stack.lock(self.request.flags.lock_timeout.unwrap_or_default());
+            let writer = self.cancel.run_until_cancelled(lock).await;
+            let writer = self.writer.insert(writer.ok_or_else(|| self.request.cancelled())??);
+            self.stack.load_locked(writer, self.stack.integrity()).await?
+        };
+        self.snapshot = document.snapshot;
+        self.stack.unseal(&mut self.snapshot).await
+    }
+
+    async fn close(self) -> Result {
+        let mut released = Ok(());
+        if let Some(writer) = &self.writer {
+            self.context.report_all(&writer.take_notices());
+            released = writer.release().await;
+        }
+        self.engine.shutdown().await;
+        Ok(released?)
+    }
+}
+
+fn load_program(project: &ProjectFile) -> Result<YamlProgram> {
+    match &project.settings.runtime {
+        Some(runtime) if runtime.name == "yaml" => {
+            Ok(YamlProgram::load(&project.settings, &project.dir)?)
+        }
+        Some(runtime) => {
+            let message = format!("plumb cannot run `{}` programs", runtime.name);
+            let hint = "it runs `yaml` ones; `refresh` and `destroy` work with any runtime";
+            Err(Diagnostic::error(message).at(runtime.span.clone()).with_hint(hint).into())
+        }
+        None => Err(Error::new("the project names no `runtime`, so there is no program to run")
+            .with_hint("add `runtime: yaml` to Pulumi.yaml")),
+    }
+}
+
+/// Where providers run, which must not depend on whether the program does.
+fn program_folder(project: &ProjectFile) -> PathBuf {
+    let main = project.dir.join(project.settings.main.as_deref().unwrap_or_default());
+    let folder = main.ancestors().find(|path| path.is_dir());
+    folder.map_or_else(|| project.dir.clone(), |folder| folder.components().collect())
+}
+
+async fn choose_stack(session: &Arc<Session>, request: &Request) -> Result<Stack> {
+    let missing = match (request.display.action, request.mode) {
+        (Action::Refresh | Action::Destroy, _) => IfMissing::Fail,
+        (_, Mode::Ask | Mode::PreviewOnly) => IfMissing::Offer,
+        (_, Mode::Approved | Mode::SkipPreview) => IfMissing::Create,
+    };
+    session.stack_with_file(&request.flags.stack, request.flags.config_file.clone(), missing).await
+}
+
+/// Saves what `--config` gives, and returns the configuration as stored and decrypted.
+async fn configure(
+    stack: &Stack,
+    file: &mut StackFile,
+    request: &Request,
+) -> Result<(Config, Config)> {
+    let parse = if request.config_paths { ConfigKey::parse_path } else { ConfigKey::parse };
+    for setting in &request.config {
+        let (key, text) = setting.split_once('=').unwrap_or((setting, ""));
+        let key = parse(key, stack.name.project())?;
+        file.set(&key, &key.value_for(text))?;
+    }
+    if !request.config.is_empty() {
+        file.save()?;
+    }
+    let (stored, config) = stack.config(file).await?;
+    if request.validate_config {
+        stored.validate(&config, stack.name.name())?;
+    }
+    Ok((stored.values, config))
+}
+
+fn random_seed() -> Result<[u8; 32]> {
+    let mut seed = [0; 32];
+    aws_lc_rs::rand::fill(&mut seed).map_err(|_| Error::new("the system gave no random bytes"))?;
+    Ok(seed)
+}
