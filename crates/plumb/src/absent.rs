@@ -2,30 +2,78 @@
 
 use plumb_diag::Diagnostic;
 
-const CLOUD_COMMANDS: &[&str] =
-    &["api", "console", "deployment", "env", "insights", "neo", "org", "template"];
+enum Reason {
+    Cloud,
+    /// What to do instead.
+    Lacking(&'static str),
+}
 
-const OTHER_COMMANDS: &[&str] = &[
-    "convert",
-    "do",
-    "gen-completion",
-    "logs",
-    "new",
-    "package",
-    "policy",
-    "project",
-    "schema",
-    "watch",
+const DEPLOYING: &str = "up, preview, refresh, destroy";
+const USE_PULUMI: Reason =
+    Reason::Lacking("use Pulumi for this; both tools work on the same stacks");
+
+/// The commands that words follow, the words, and why. An empty command is plumb itself, and its
+/// flags may follow any other. A final `*` stands for any ending.
+const ABSENT: &[(&str, &str, Reason)] = &[
+    ("", "api console deployment env insights neo org template", Reason::Cloud),
+    ("", "convert do gen-completion logs new package policy project schema watch", USE_PULUMI),
+    (
+        "",
+        "convert-trace events gen-markdown generate-cli-spec replay-events view-trace",
+        Reason::Lacking("it is a tool for Pulumi's own developers"),
+    ),
+    (
+        "",
+        "--memprofilerate --otel-traces --profiling --tracing --tracing-header",
+        Reason::Lacking("`-v 9 --logtostderr` writes a log with times"),
+    ),
+    ("about", "env --transitive", USE_PULUMI),
+    ("config", "env", Reason::Cloud),
+    ("install", "--use-language-version-tools", USE_PULUMI),
+    ("login", "--default-org --insecure --oidc-*", Reason::Cloud),
+    ("stack", "drift schedule webhook", Reason::Cloud),
+    (
+        "stack",
+        "migrate",
+        Reason::Lacking(
+            "run `stack export --show-secrets` on one backend, then `stack init` and `stack import` \
+             on the other",
+        ),
+    ),
+    (
+        "stack export",
+        "--version",
+        Reason::Lacking("earlier states are in the backend's `.pulumi/history`"),
+    ),
+    ("stack history", "events", Reason::Cloud),
+    ("stack new", "--remote-config --teams", Reason::Cloud),
+    (DEPLOYING, "--copilot --neo* --override-env --remote* --suppress-stream-logs", Reason::Cloud),
+    (DEPLOYING, "--client", USE_PULUMI),
+    ("up, preview", "--attach-debugger --policy-pack* --show-policy-remediations", USE_PULUMI),
+    ("up", "--plan --strict", USE_PULUMI),
+    ("preview", "--save-plan", USE_PULUMI),
+    ("import", "--from --generate-resources", USE_PULUMI),
 ];
 
 /// Explains `word`, a command or flag that followed `command`, if Pulumi has it.
 pub fn explain(command: &str, word: &str) -> Option<Diagnostic> {
-    let whole = format!("{command} {word}");
-    let whole = whole.trim_start();
-    if CLOUD_COMMANDS.contains(&whole) {
-        return Some(needs_cloud(&format!("`{whole}`")));
-    }
-    OTHER_COMMANDS.contains(&whole).then(|| Diagnostic::error(format!("plumb has no `{whole}`")))
+    let is_word = |known: &str| {
+        known.strip_suffix('*').map_or(known == word, |start| word.starts_with(start))
+    };
+    let (owners, _, reason) = ABSENT.iter().find(|(owners, words, _)| {
+        let anywhere = owners.is_empty() && word.starts_with("--");
+        (anywhere || owners.split(", ").any(|owner| owner == command))
+            && words.split(' ').any(is_word)
+    })?;
+    let subject =
+        if owners.is_empty() { format!("`{word}`") } else { format!("`{command} {word}`") };
+    Some(match reason {
+        Reason::Cloud => needs_cloud(&subject),
+        Reason::Lacking(instead) => {
+            Diagnostic::error(format!("plumb does not support Pulumi's {subject}"))
+                .with_hint(*instead)
+        }
+    })
 }
 
 pub fn needs_cloud(subject: &str) -> Diagnostic {

@@ -2,14 +2,13 @@
 
 use crate::context::env;
 
-/// The login name from the environment, or else from the system's list of users.
+/// The login name from the system's list of users, or else from the environment.
 pub fn user_name() -> String {
-    ["USER", "LOGNAME", "USERNAME"].into_iter().find_map(env).unwrap_or_else(|| {
-        let id = rustix::process::getuid().as_raw().to_string();
-        let users = std::fs::read_to_string("/etc/passwd").unwrap_or_default();
-        let ours = users.lines().find(|line| line.split(':').nth(2) == Some(&id));
-        ours.and_then(|line| line.split(':').next()).map_or(id, str::to_owned)
-    })
+    let id = rustix::process::getuid().as_raw().to_string();
+    let users = std::fs::read_to_string("/etc/passwd").unwrap_or_default();
+    let entry = users.lines().find(|line| line.split(':').nth(2) == Some(&id));
+    let listed = entry.and_then(|line| line.split(':').next()).map(str::to_owned);
+    listed.or_else(|| env("USER")).unwrap_or(id)
 }
 
 pub fn host_name() -> String {

@@ -3,6 +3,8 @@
 mod absent;
 mod arguments;
 mod commands;
+#[cfg(test)]
+mod compatibility;
 mod context;
 mod error;
 mod files;

@@ -13,7 +13,8 @@ pub fn confirm(context: &Context, question: &str) -> Result<bool> {
 
 /// Has the user type `expected` before something that cannot be undone.
 pub fn confirm_by_typing(context: &Context, warning: &str, expected: &str) -> Result {
-    require_confirmation(context)?;
+    // Pulumi keeps its code for a bad invocation to deployments.
+    require_confirmation(context).map_err(|error| error.with_exit(Exit::Failure))?;
     context.note(warning);
     if text(context, &format!("Type `{expected}` to confirm"), None)? == expected {
         return Ok(());

@@ -208,12 +208,9 @@ impl Stack {
     /// The state comes before the file, since a file with no state is the sign of a stack that
     /// lives elsewhere. Whatever a kill leaves undone, the next update does.
     pub async fn create(&self, key: &Key, file: Option<&mut StackFile>) -> Result {
-        self.session.context.report_all(&self.session.backend.create(&self.name).await?);
-        self.edit(async |snapshot| {
-            snapshot.secrets_provider = Some(key.manager.provider());
-            Ok(())
-        })
-        .await?;
+        self.session.context.report_all(
+            &self.session.backend.create(&self.name, Some(key.manager.provider())).await?,
+        );
         if let Some(file) = file {
             if file.provider()?.is_none() {
                 file.set_key(key)?;

@@ -132,7 +132,7 @@ pub struct AsJson<'a>(pub &'a Value);
 
 impl Serialize for AsJson<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        let stored = || Ok::<_, S::Error>(plumb_project::to_json(self.0));
+        let stored = || plumb_checkpoint::encode_value(self.0).map_err(S::Error::custom);
         match self.0 {
             Value::String(text) => serializer.serialize_str(text),
             Value::Array(items) => serializer.collect_seq(items.iter().map(AsJson)),

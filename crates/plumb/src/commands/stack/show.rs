@@ -18,6 +18,7 @@ use crate::table::Table;
 use crate::{machine, times};
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// Show each resource's ID
     #[arg(short = 'i', long)]
