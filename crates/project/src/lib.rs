@@ -22,3 +22,4 @@ pub use project::{PROJECT_KEYS, Project, Runtime};
 pub use stack_config::StackConfig;
 pub use stack_file::{SecretsSettings, StackFile};
 pub use stored::{map_secrets, sealed};
+pub use version_range::VersionRange;

@@ -7,7 +7,7 @@ use semver::Version;
 
 /// Alternatives, each a list of conditions.
 #[derive(Clone, Debug)]
-pub(crate) struct VersionRange(Vec<Vec<Condition>>);
+pub struct VersionRange(Vec<Vec<Condition>>);
 
 #[derive(Clone, Debug)]
 struct Condition {

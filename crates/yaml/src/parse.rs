@@ -106,10 +106,9 @@ impl Builder<'_> {
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(range),
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, range),
-            Event::UnresolvedAlias { name, .. } => {
-                let problem =
-                    Diagnostic::error(format!("no anchor `&{name}` comes before this alias"))
-                        .with_hint("define the anchor first, or quote text that starts with `*`");
+            Event::UnresolvedAlias { .. } => {
+                let problem = Diagnostic::error("no anchor of this name comes before the alias")
+                    .with_hint("define the anchor first, or quote text that starts with `*`");
                 Err(problem.at(self.file.span(range)))
             }
             _ => Ok(()),
@@ -175,8 +174,7 @@ impl Builder<'_> {
         if self.open.len() + more <= MAX_DEPTH {
             return Ok(());
         }
-        Err(Diagnostic::error(format!("values are nested more than {MAX_DEPTH} levels deep"))
-            .at(self.file.span(range.clone())))
+        Err(Diagnostic::error(syntax_error::too_deep()).at(self.file.span(range.clone())))
     }
 
     fn close(&mut self, closing: Range<usize>) -> Result<(), Diagnostic> {
@@ -210,7 +208,7 @@ impl Builder<'_> {
                 parent.size.depth = parent.size.depth.max(size.depth + 1);
             }
             // A stray `---` holds nothing that could be lost.
-            None if node.span.range().is_empty() && self.root.is_some() => {}
+            None if node.span.range().is_empty() && node.is_null() => {}
             None if self.root.is_some() => {
                 return Err(Diagnostic::error(
                     "a second YAML document starts here, but the file may hold only one",

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use granit_parser::{ErrorKind, ScanError};
 use plumb_diag::{Diagnostic, SourceFile};
 
+use crate::parse::MAX_DEPTH;
+
 const ALIGN: &str = "line it up with the keys or items beside it, and check the line above";
 const QUOTE: &str = "put the value in quotes";
 
@@ -24,6 +26,10 @@ pub(crate) fn explain(file: &Arc<SourceFile>, error: &ScanError) -> Diagnostic {
     let mut problem = Diagnostic::error(format!("invalid YAML: {cause}"));
     problem.hint = hint.map(str::to_owned);
     problem.at(file.span(offset..offset))
+}
+
+pub(crate) fn too_deep() -> String {
+    format!("values are nested more than {MAX_DEPTH} levels deep")
 }
 
 fn tab() -> (String, Option<&'static str>) {
@@ -72,6 +78,7 @@ fn describe(error: &ScanError) -> (String, Option<&'static str>) {
         | ErrorKind::InvalidTrailingDoubleQuotedScalar
         | ErrorKind::InvalidTrailingSingleQuotedScalar
         | ErrorKind::MissingAnchorOrAliasName => (error.info(), Some(QUOTE)),
+        ErrorKind::RecursionLimitExceeded => (too_deep(), None),
         _ => (error.info(), None),
     }
 }

@@ -9,7 +9,6 @@ use plumb_model::Diff;
 use plumb_process::Launch;
 use plumb_schema::{Property, ResourceSchema, Type};
 use plumb_value::{PropertyMap, PropertyPath, Value};
-use tokio_util::sync::CancellationToken;
 
 use crate::change::{Comparison, given};
 use crate::schema::{invalid, object, resource};
@@ -96,16 +95,11 @@ fn os_text(value: &Value) -> Option<&OsStr> {
 
 pub(super) struct Shell {
     project_dir: PathBuf,
-    cancelled: CancellationToken,
 }
 
 impl Shell {
     pub fn new(project_dir: PathBuf) -> Self {
-        Shell { project_dir, cancelled: CancellationToken::new() }
-    }
-
-    pub fn cancel(&self) {
-        self.cancelled.cancel();
+        Shell { project_dir }
     }
 
     pub async fn create(
@@ -153,7 +147,7 @@ impl Shell {
             Diagnostic::error(format!("the `{key}` command {cause}"))
                 .for_path(PropertyPath::key(key))
         };
-        let output = self.run(self.command(script, inputs)?, timeout).await.map_err(failed)?;
+        let output = run(self.command(script, inputs)?, timeout).await.map_err(failed)?;
         if !output.status.success() {
             return Err(failed(describe_failure(&output, has_secrets(inputs))));
         }
@@ -175,19 +169,19 @@ impl Shell {
         command.envs(environment(inputs).filter_map(|(name, value)| Some((name, os_text(value)?))));
         Ok(command)
     }
+}
 
-    /// Giving up on the command kills it and all that it started.
-    async fn run(&self, command: Command, timeout: f64) -> Result<Output, String> {
-        let limit = Duration::try_from_secs_f64(timeout).ok().filter(|limit| !limit.is_zero());
-        tokio::select! {
-            biased;
-            () = self.cancelled.cancelled() => Err("was cancelled".into()),
-            output = Launch::new(command).output() => output.map_err(|error| format!("did not start: {error}")),
-            () = tokio::time::sleep(limit.unwrap_or_default()), if limit.is_some() => {
-                Err(format!("was stopped after its timeout of {timeout}s"))
-            }
-        }
-    }
+/// Giving up on the command kills it and all that it started. A first Ctrl-C does not give up: half
+/// a script is worse than a wait.
+async fn run(command: Command, timeout: f64) -> Result<Output, String> {
+    let running = Launch::new(command).output();
+    let ended = match Duration::try_from_secs_f64(timeout).ok().filter(|limit| !limit.is_zero()) {
+        Some(limit) => tokio::time::timeout(limit, running)
+            .await
+            .map_err(|_| format!("was stopped after its timeout of {timeout}s"))?,
+        None => running.await,
+    };
+    ended.map_err(|error| format!("did not start: {error}"))
 }
 
 /// The stdout of a command with secrets is itself secret. Lines stay whole, for the engine to mask.

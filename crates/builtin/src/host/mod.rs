@@ -245,8 +245,4 @@ impl Provider for HostProvider {
         }
         Ok(())
     }
-
-    async fn cancel(&self) {
-        self.shell.cancel();
-    }
 }
