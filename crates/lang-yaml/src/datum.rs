@@ -133,13 +133,24 @@ impl Handle {
         self.resource_type.as_ref().is_some_and(|found| found.schema.is_component)
     }
 
+    /// The ID as a value. One that holds a secret is stored masked, and is then a secret output.
     pub fn id(&self) -> Option<Value> {
+        let secret = self.registered.outputs.get("id").filter(|id| id.is_secret());
+        self.stored_id().map(|stored| secret.cloned().unwrap_or(stored))
+    }
+
+    /// `None` for a component.
+    pub fn stored_id(&self) -> Option<Value> {
         let id = self.registered.id.as_deref();
         (!self.is_component()).then(|| id.map_or(Value::Unknown, Value::from))
     }
 
     pub fn reference(&self) -> ResourceReference {
-        ResourceReference { urn: self.registered.urn.clone(), id: self.id(), package_version: None }
+        ResourceReference {
+            urn: self.registered.urn.clone(),
+            id: self.stored_id(),
+            package_version: None,
+        }
     }
 }
 

@@ -13,9 +13,8 @@ use plumb_value::{
 use plumb_yaml::Data;
 
 use crate::packages::short_form;
+use crate::syntax::function_name;
 use crate::types::{Package, resolve};
-
-const FUNCTION_PREFIX: &str = "fn::";
 
 pub struct ImportedResource<'a> {
     pub state: &'a ResourceState,
@@ -43,7 +42,7 @@ pub fn write_imported(imported: &[ImportedResource<'_>]) -> ImportedProgram {
         writer.keys.insert(state.urn.clone(), key);
     }
     let resources = declared.into_iter().map(|resource| writer.resource(resource)).collect();
-    let variables = writer.prefix_variable.map(|name| (name, FUNCTION_PREFIX.into()));
+    let variables = writer.colons_variable.map(|name| (name, "::".into()));
     let sections = [
         ("config", writer.config),
         ("variables", Vec::from_iter(variables)),
@@ -61,8 +60,8 @@ struct Writer {
     taken: BTreeSet<String>,
     keys: BTreeMap<Urn, String>,
     config: Vec<(String, Data)>,
-    /// Holds `fn::`, for a key that would otherwise read as a call.
-    prefix_variable: Option<String>,
+    /// Holds the colons of `fn::`, for a key that would otherwise read as a call.
+    colons_variable: Option<String>,
     notes: Diagnostics,
 }
 
@@ -157,10 +156,11 @@ impl Writer {
             entries.extend(data.map(|data| (escaped(key), data)));
         }
         for (key, _) in &mut entries {
-            if let Some(rest) = key.strip_prefix(FUNCTION_PREFIX) {
-                let name = self.prefix_variable.take().unwrap_or_else(|| self.unused_name("fn"));
-                *key = format!("${{{name}}}{rest}");
-                self.prefix_variable = Some(name);
+            if let Some(rest) = function_name(key) {
+                let name =
+                    self.colons_variable.take().unwrap_or_else(|| self.unused_name("colons"));
+                *key = format!("{}${{{name}}}{rest}", &key[..2]);
+                self.colons_variable = Some(name);
             }
         }
         entries

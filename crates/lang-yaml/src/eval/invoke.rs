@@ -35,7 +35,7 @@ impl Attempt<'_> {
         let mut sources = vec![inputs.sources.clone()];
         for (handle, _) in self.many_resources(&invoke.depends_on, "`dependsOn`") {
             // What it is to read may not exist until this resource does.
-            inputs.unknown |= handle.id() == Some(Value::Unknown);
+            inputs.unknown |= handle.stored_id() == Some(Value::Unknown);
             sources.push(Sources::one(&handle.registered.urn));
         }
         inputs.sources = Sources::union(&sources);

@@ -103,7 +103,7 @@ impl Builtin {
 }
 
 /// What follows `fn::` in a key.
-fn function_name(key: &str) -> Option<&str> {
+pub(crate) fn function_name(key: &str) -> Option<&str> {
     key.split_at_checked(4).filter(|(prefix, _)| prefix.eq_ignore_ascii_case("fn::")).map(|x| x.1)
 }
 

@@ -15,7 +15,7 @@ use plumb_yaml::{Entry, Node};
 use semver::Version;
 
 pub(crate) use config::ConfigDeclaration;
-pub(crate) use expr::{Builtin, Expr, ExprKind, Invoke, Part, Reference};
+pub(crate) use expr::{Builtin, Expr, ExprKind, Invoke, Part, Reference, function_name};
 pub(crate) use interpolation::Accessor;
 pub(crate) use resource::{Options, PathList, ResourceDeclaration, STACK_REFERENCE};
 
