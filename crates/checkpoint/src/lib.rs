@@ -6,14 +6,16 @@
 mod document;
 mod journal;
 mod read;
+mod rewrite;
 mod seal;
 mod write;
 
 pub use document::{Document, Manifest, content_hash};
 pub use journal::{JournalContents, JournalEncoder, JournalHeader, decode_journal};
 pub use read::decode;
+pub use rewrite::rewrite_urns;
 pub use seal::{Sealer, Secrets, has_open_secrets, is_sealed, unseal_value};
-pub use write::{encode_checkpoint, encode_export};
+pub use write::{encode_checkpoint, encode_export, encode_value};
 
 /// How deep values may nest. The writer keeps to it too, so whatever we store we can read.
 const MAX_DEPTH: usize = 256;

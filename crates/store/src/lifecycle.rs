@@ -1,12 +1,11 @@
 //! Creating, renaming and removing stacks.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use plumb_checkpoint::Document;
+use plumb_checkpoint::{Document, rewrite_urns};
 use plumb_diag::Diagnostic;
-use plumb_state::{ResourceState, Snapshot};
-use plumb_value::{Urn, Value};
+use plumb_state::{SecretsProvider, Snapshot};
+use plumb_value::Urn;
 
 use crate::{
     Backend, Compression, ErrorKind, Integrity, Result, StackRef, StackWriter, StoreError,
@@ -21,10 +20,19 @@ pub struct Removal {
 }
 
 impl Backend {
-    /// Creates a stack that was never updated. Returns what the user should hear of.
-    pub async fn create(&self, stack: &StackRef) -> Result<Vec<Diagnostic>> {
+    /// Creates a stack with no resources. Returns what the user should hear of.
+    pub async fn create(
+        &self,
+        stack: &StackRef,
+        secrets_provider: Option<SecretsProvider>,
+    ) -> Result<Vec<Diagnostic>> {
+        let document = Document {
+            manifest: secrets_provider.as_ref().map(|_| crate::writer::manifest()),
+            snapshot: Snapshot { secrets_provider, ..Snapshot::default() },
+            folded_journal: None,
+        };
         let writer = self.lock_unused(stack).await?;
-        writer.write(Document::default(), None).await?;
+        writer.write(document, None).await?;
         writer.release().await?;
         Ok(writer.take_notices())
     }
@@ -138,38 +146,8 @@ fn rename_urns(snapshot: &mut Snapshot, new: &StackRef) {
         true => Urn::root_stack(new.name(), new.project()),
         false => Urn::new(new.name(), new.project(), None, urn.qualified_type(), urn.name()),
     };
-    let pending = snapshot.pending_operations.iter_mut().map(|operation| &mut operation.resource);
-    for state in snapshot.resources.iter_mut().chain(pending).map(Arc::make_mut) {
-        rename_within(state, &rename);
-    }
-}
-
-fn rename_within(state: &mut ResourceState, rename: &impl Fn(&Urn) -> Urn) {
-    let old = std::mem::replace(&mut state.urn, Urn::root_stack("", ""));
-    state.urn = rename(&old);
-    state.relink(|_, urn| Some(rename(urn)));
-    if let Some(json) = state.extra.get_mut("viewOf")
-        && let Some(owner) =
-            serde_json::from_str::<String>(json).ok().and_then(|text| text.parse().ok())
-    {
-        *json = serde_json::Value::from(rename(&owner).as_str()).to_string().into();
-    }
-    // A value may refer to a resource of another stack, which keeps its name.
-    let follow = |urn: &Urn| {
-        ((urn.stack(), urn.project()) == (old.stack(), old.project())).then(|| rename(urn))
-    };
-    let (inputs, outputs) = (Arc::make_mut(&mut state.inputs), Arc::make_mut(&mut state.outputs));
-    inputs
-        .values_mut()
-        .chain(outputs.values_mut())
-        .for_each(|value| follow_references(value, &follow));
-}
-
-fn follow_references(value: &mut Value, follow: &impl Fn(&Urn) -> Option<Urn>) {
-    if let Value::Resource(reference) = value
-        && let Some(renamed) = follow(&reference.urn)
-    {
-        reference.urn = renamed;
-    }
-    value.for_each_child_mut(|child| follow_references(child, follow));
+    let pending = snapshot.pending_operations.iter().map(|operation| &operation.resource);
+    let urns = snapshot.resources.iter().chain(pending).map(|state| &state.urn);
+    let names = urns.map(|urn| (urn.clone(), rename(urn))).collect();
+    rewrite_urns(snapshot, &names);
 }

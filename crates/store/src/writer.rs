@@ -344,6 +344,6 @@ impl StackWriter {
     }
 }
 
-fn manifest() -> Manifest {
+pub(crate) fn manifest() -> Manifest {
     Manifest::new(jiff::Timestamp::now().to_string(), WRITER_VERSION.into())
 }

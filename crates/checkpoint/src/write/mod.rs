@@ -6,6 +6,7 @@ mod value;
 
 use plumb_diag::Diagnostic;
 use plumb_state::Snapshot;
+use plumb_value::Value;
 
 pub(crate) use self::json::Writer;
 use crate::NOTE_BYTE_STRINGS;
@@ -37,6 +38,15 @@ pub fn encode_export(document: &Document, secrets: Secrets) -> Result<String, Di
     writer.raw(r#","deployment":"#).deployment(document)?;
     writer.raw("}");
     Ok(json::indent(&String::from_utf8_lossy(&writer.into_versioned())))
+}
+
+/// The compact stored form of one value. An open secret in it is an error: mask or reveal those first.
+pub fn encode_value(value: &Value) -> Result<String, Diagnostic> {
+    let mut writer = Writer::new(Secrets::KeepSealed);
+    writer
+        .value(value)
+        .map_err(|cause| Diagnostic::error(format!("cannot write a value as JSON: {cause}")))?;
+    Ok(String::from_utf8_lossy(&writer.out).into_owned())
 }
 
 impl Writer<'_> {
