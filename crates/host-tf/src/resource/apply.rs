@@ -34,7 +34,7 @@ impl Resource<'_> {
             self.restore_timeouts(&mut applied.state.value, &config);
         }
         let object = self.stored(&applied.state, "", &request.inputs, None);
-        conclude(applied, Partial { object, reasons: Vec::new(), taint: true })
+        conclude(&nothing, applied, Partial { object, reasons: Vec::new(), taint: true })
     }
 
     pub(crate) async fn update(self, request: &UpdateRequest) -> ProviderResult<RemoteObject> {
@@ -72,6 +72,7 @@ impl Resource<'_> {
         };
         let object = self.stored(&applied.state, &change.id, &change.inputs, Some(marks));
         conclude(
+            &prior,
             applied,
             Partial {
                 object,
@@ -96,7 +97,7 @@ impl Resource<'_> {
         self.restore_timeouts(&mut applied.state.value, &stored.value);
         let object =
             self.stored(&applied.state, &request.id, &request.inputs, Some(&request.outputs));
-        conclude(applied, Partial { object, ..Partial::default() }).map(drop)
+        conclude(&stored, applied, Partial { object, ..Partial::default() }).map(drop)
     }
 
     /// The secret outputs that the provider computed and that stay as they are. They may repeat
@@ -132,14 +133,15 @@ impl Resource<'_> {
     }
 }
 
-/// State that comes with an error is saved. An error with no state leaves things as they were.
-fn conclude(applied: Applied, outcome: Partial) -> ProviderResult<RemoteObject> {
-    if applied.errors.is_empty() {
+/// New state that comes with an error is saved. An error with no state leaves things as they were.
+fn conclude(prior: &State, applied: Applied, outcome: Partial) -> ProviderResult<RemoteObject> {
+    let Applied { state, errors } = applied;
+    if errors.is_empty() {
         return Ok(outcome.object);
     }
-    let aftermath = match applied.state.value {
-        Cty::Null => Aftermath::Unchanged,
-        _ => Aftermath::Partial(Box::new(outcome)),
-    };
-    Err(ProviderError { diagnostics: applied.errors, aftermath })
+    let is_news =
+        !state.value.is_null() && (state.value != prior.value || state.meta != prior.meta);
+    let aftermath =
+        if is_news { Aftermath::Partial(Box::new(outcome)) } else { Aftermath::Unchanged };
+    Err(ProviderError { diagnostics: errors, aftermath })
 }

@@ -52,10 +52,14 @@ impl Resource<'_> {
     ) -> RemoteObject {
         let texts = self.calls.host.secrets_with(&self.whole_inputs(inputs));
         let marks = Marks { like: &[inputs, outputs.unwrap_or(inputs)], texts: Some(&texts) };
-        RemoteObject {
-            outputs: bridge::to_properties(self.calls.ty(), planned, marks),
-            ..RemoteObject::default()
+        let mut outputs = bridge::to_properties(self.calls.ty(), planned, marks);
+        // In a preview, a missing output counts as unknown.
+        for field in self.calls.ty().fields().iter().filter(|field| !field.write_only) {
+            if !outputs.contains_key(&field.property) {
+                outputs.insert(field.property.clone(), Value::Null);
+            }
         }
+        RemoteObject { outputs, ..RemoteObject::default() }
     }
 
     /// What the state is to hold. Marks carry over from `inputs`, and from `outputs` if given.
