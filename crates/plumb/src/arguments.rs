@@ -1,7 +1,8 @@
 //! The command line, read by Pulumi's rules.
 //!
 //! Commands declare plain clap arguments. This module gives all of them what Pulumi's have:
-//! `--switch=false`, values that start with a hyphen, repeats, and `PULUMI_OPTION_*` variables.
+//! `--switch=false`, values that start with a hyphen, repeats, flags in front of their command, and
+//! `PULUMI_OPTION_*` variables.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -90,8 +91,10 @@ pub enum Parsed {
 }
 
 pub fn parse(mut words: Vec<OsString>) -> Result<Parsed> {
+    let root = grammar();
+    move_commands_first(&root, &mut words);
     add_options_from_environment(&mut words);
-    let error = match grammar().try_get_matches_from(&words) {
+    let error = match root.try_get_matches_from(&words) {
         Ok(mut matches) => {
             let name = command_path(&matches).0.join(" ");
             match Cli::from_arg_matches_mut(&mut matches) {
@@ -139,6 +142,35 @@ fn loosen_flag(flag: Arg) -> Arg {
         ArgAction::Set | ArgAction::Append => flag.allow_hyphen_values(true),
         _ => flag,
     }
+}
+
+/// Turns `-s dev stack output` into `stack output -s dev`. As for Pulumi, a flag in front takes the
+/// next word for its value unless it is known by then to be a switch.
+fn move_commands_first(root: &clap::Command, words: &mut [OsString]) {
+    let (mut command, mut flags) = (root, Vec::from_iter(root.get_arguments()));
+    let (mut front, mut next) = (1, 1);
+    while let Some(word) =
+        words.get(next).and_then(|word| word.to_str()).filter(|word| *word != "--")
+    {
+        if word.starts_with('-') {
+            next += if takes_next_word(word, &flags) { 2 } else { 1 };
+            continue;
+        }
+        let Some(inner) = command.find_subcommand(word) else { return };
+        words[front..=next].rotate_right(1);
+        flags.extend(inner.get_arguments());
+        (command, front, next) = (inner, front + 1, next + 1);
+    }
+}
+
+fn takes_next_word(word: &str, flags: &[&Arg]) -> bool {
+    let is_named = |flag: &&&Arg| match word.strip_prefix("--") {
+        Some(long) => flag.get_long() == Some(long),
+        None => flag.get_short().is_some_and(|short| word.ends_with(short)),
+    };
+    let is_switch = flags.iter().find(is_named).is_some_and(|flag| flag.is_require_equals_set());
+    let has_value = word.contains('=') || (!word.starts_with("--") && word.len() != 2);
+    !(is_switch || has_value || matches!(word, "-h" | "--help" | "--version"))
 }
 
 /// Help as the commands declare it, in which a switch takes no value.
@@ -228,6 +260,25 @@ mod tests {
     fn every_command_is_well_formed() {
         Cli::command().debug_assert();
         grammar().debug_assert();
+    }
+
+    #[test]
+    fn flags_may_come_before_their_command() {
+        for (given, expected) in [
+            ("-s stack up -y", "up -s stack -y"),
+            (
+                "-Q --stack=a stack --show-secrets output ls",
+                "stack output -Q --stack=a --show-secrets ls",
+            ),
+            ("--non-interactive -v9 config set -- rm", "config set --non-interactive -v9 -- rm"),
+            ("config -- get", "config -- get"),
+            ("-C", "-C"),
+        ] {
+            let split = |line| format!("plumb {line}").split(' ').map(OsString::from).collect();
+            let (mut words, expected): (Vec<_>, Vec<_>) = (split(given), split(expected));
+            move_commands_first(&grammar(), &mut words);
+            assert_eq!(words, expected);
+        }
     }
 
     #[test]

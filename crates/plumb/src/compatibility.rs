@@ -156,7 +156,7 @@ fn the_page_lists_exactly_pulumis_commands_and_flags() {
 #[test]
 fn short_flags_and_aliases_are_pulumis() {
     let Some(peer) = tools::pulumi_peer() else { return };
-    let mut faults = Vec::new();
+    let (mut faults, mut shorts) = (Vec::new(), 0);
     for (name, command) in our_commands() {
         let help = pulumi(&peer, &format!("{name} --help"));
         for flag in command.get_arguments() {
@@ -164,6 +164,7 @@ fn short_flags_and_aliases_are_pulumis() {
             let Some((before, _)) = help.split_once(&format!(", --{long} ")) else { continue };
             let short =
                 before.rsplit_once("\n  -").map(|(_, letter)| letter).filter(|it| it.len() == 1);
+            shorts += short.iter().count();
             if short.is_some() && short != flag.get_short().map(String::from).as_deref() {
                 faults.push(format!("{name} --{long} lacks {short:?}"));
             }
@@ -174,4 +175,5 @@ fn short_flags_and_aliases_are_pulumis() {
         faults.extend(lacking.map(|alias| format!("{name} lacks the alias {alias}")));
     }
     assert_eq!(faults, [""; 0]);
+    assert!(shorts > 50, "the help was not understood: it has only {shorts} short flags");
 }

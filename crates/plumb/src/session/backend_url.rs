@@ -121,9 +121,28 @@ impl fmt::Display for BackendUrl {
 pub fn without_password(url: &str) -> String {
     match url.split_once("://") {
         Some((scheme, rest)) if scheme != "file" => {
-            let rest = rest.rsplit('@').next().unwrap_or_default();
-            format!("{scheme}://{}", rest.split('?').next().unwrap_or_default())
+            let start = rest.rfind('@').map_or(0, |at| at + 1);
+            let end = rest.find('?').unwrap_or(rest.len());
+            format!("{scheme}://{}", rest.get(start..end).unwrap_or_default())
         }
         _ => url.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_folder_is_local_and_no_url_shows_its_password() {
+        for (given, shown, local) in [
+            ("file://~/a@b", "file://~/a@b", true),
+            ("s3://bucket/prefix?region=x", "s3://bucket/prefix", false),
+            ("postgres://ada:quin@ce@db/state?password=quince", "postgres://db/state", false),
+            ("postgres://db/state?password=qu@nce", "postgres://", false),
+        ] {
+            let url = BackendUrl::given(given.into());
+            assert_eq!((url.to_string().as_str(), url.is_local()), (shown, local));
+        }
     }
 }

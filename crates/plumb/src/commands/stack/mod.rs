@@ -65,10 +65,6 @@ enum Command {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result {
-    if args.command.is_some() && args.show.any_given() {
-        return Err(Error::new("a flag of `stack` itself has no effect on a subcommand")
-            .with_hint("put the subcommand's flags after its name"));
-    }
     let (session, stack) = (&Session::open(context).await?, &args.stack);
     match args.command.unwrap_or(Command::Get(args.show)) {
         Command::New(args) => new::run(session, stack, args).await,

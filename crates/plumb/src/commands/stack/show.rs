@@ -37,16 +37,6 @@ pub struct Args {
     output: Option<Format>,
 }
 
-impl Args {
-    pub fn any_given(&self) -> bool {
-        self.show_ids
-            || self.show_urns
-            || self.show_secrets
-            || self.show_name
-            || self.output.is_some()
-    }
-}
-
 pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result {
     let context = &session.context;
     let stack = session.stack(flag, IfMissing::Offer).await?;

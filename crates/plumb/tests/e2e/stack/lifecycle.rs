@@ -130,3 +130,11 @@ fn the_project_is_found_from_below_in_any_spelling_and_its_stack_file_follows_it
     }
     assert_eq!(selected(&sandbox), "dev");
 }
+
+#[test]
+fn a_stack_file_that_goes_unread_is_pointed_out() {
+    let sandbox = with_stack();
+    sandbox.ok(&["preview", "--config-file", "typo.yaml"]).stderr_has("typo.yaml does not exist");
+    std::fs::rename(sandbox.path("Pulumi.dev.yaml"), sandbox.path("Pulumi.dev.yml")).unwrap();
+    sandbox.ok(&["preview"]).stderr_has("Pulumi.dev.yml is not read");
+}
