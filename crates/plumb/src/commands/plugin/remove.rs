@@ -1,0 +1,70 @@
+//! `plumb plugin rm`.
+
+use plumb_diag::Diagnostics;
+use plumb_install::{Installed, Kind};
+use plumb_project::VersionRange;
+
+use super::{progress, setup};
+use crate::context::{Context, env_flag};
+use crate::error::{Error, Result};
+use crate::prompt;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// resource, language, analyzer, converter or tool
+    kind: Option<String>,
+    name: Option<String>,
+    /// A version, or a range such as "<2.0.0"
+    version: Option<String>,
+    /// Remove all plugins
+    #[arg(short, long)]
+    all: bool,
+    /// Do not ask for confirmation
+    #[arg(short, long)]
+    yes: bool,
+}
+
+pub async fn run(context: &Context, args: Args) -> Result {
+    if args.kind.is_none() && !args.all {
+        return Err(Error::new("no plugin is named").with_hint(
+            "name a kind, and perhaps a name and a version; --all removes every plugin",
+        ));
+    }
+    let kind = args.kind.as_deref().map(str::parse::<Kind>).transpose()?;
+    let range = args.version.as_deref().map(range).transpose()?;
+    let plugins = setup::plugins(context, None, progress::observer(context))?;
+    let mut chosen = plugins.list()?;
+    chosen.retain(|plugin| {
+        kind.is_none_or(|kind| kind == plugin.kind)
+            && args.name.as_ref().is_none_or(|name| *name == plugin.name)
+            && range.as_ref().is_none_or(|range| range.contains(&plugin.version))
+    });
+    if chosen.is_empty() {
+        context.note("no plugins found to uninstall");
+        return Ok(());
+    }
+    if !args.yes && !env_flag("PULUMI_SKIP_CONFIRMATIONS") {
+        let lines: String =
+            chosen.iter().map(|plugin| format!("\n    {}", label(plugin))).collect();
+        prompt::confirm_by_typing(context, &format!("This removes from the cache:{lines}"), "yes")?;
+    }
+    let mut problems = Vec::new();
+    for plugin in &chosen {
+        match plugins.remove(plugin).await {
+            Ok(()) => context.outln(format!("removed: {}", label(plugin))),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    if problems.is_empty() { Ok(()) } else { Err(Diagnostics(problems).into()) }
+}
+
+fn range(text: &str) -> Result<VersionRange> {
+    VersionRange::parse(text.strip_prefix('v').unwrap_or(text)).ok_or_else(|| {
+        Error::new(format!("`{text}` is not a version or a range of versions"))
+            .with_hint("write `1.2.3`, `1.x` or `\">=1.0.0 <2.0.0\"`")
+    })
+}
+
+fn label(plugin: &Installed) -> String {
+    format!("{} {}-{}", plugin.kind, plugin.name, plugin.version)
+}

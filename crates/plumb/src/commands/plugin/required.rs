@@ -1,0 +1,110 @@
+//! The providers that a project needs.
+
+use std::collections::BTreeSet;
+
+use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_host_tf::TerraformLauncher;
+use plumb_host_yaml::YamlProgram;
+use plumb_install::{Kind, Plugin};
+use plumb_model::{PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN, parse_version};
+use plumb_ports::{Launcher, Log};
+
+use super::setup;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::session::ProjectFile;
+
+const WITHOUT_PLUGIN: [&str; 3] = ["host", "pulumi", TERRAFORM_PLUGIN];
+
+pub fn project(context: &Context) -> Result<ProjectFile> {
+    ProjectFile::find(context)?.ok_or_else(|| ProjectFile::missing(context))
+}
+
+/// The plugin behind an entry of `packages`. A built-in, a Terraform provider or a path has none.
+pub fn declared(entry: &PackageDeclaration) -> std::result::Result<Option<Plugin>, Diagnostic> {
+    let (name, suffix) = match entry.source.split_once('@') {
+        Some((name, version)) => (name, Some(version)),
+        None => (entry.source.as_str(), None),
+    };
+    if WITHOUT_PLUGIN.contains(&name) || name.starts_with(['.', '/']) {
+        return Ok(None);
+    }
+    let version =
+        entry.version.as_deref().or(suffix).filter(|text| !text.is_empty()).map(parse_version);
+    let version =
+        version.transpose().map_err(|cause| Diagnostic::error(cause).at(entry.span.clone()))?;
+    Ok(Some(Plugin {
+        download_url: entry.download_url.clone(),
+        checksums: entry.checksums.clone(),
+        ..Plugin::new(Kind::Resource, name, version)
+    }))
+}
+
+/// The plugins of the project's `packages` and of the types and functions in its program.
+pub fn plugins(context: &Context, project: &ProjectFile) -> Result<BTreeSet<Plugin>> {
+    let entries = &project.settings.packages;
+    let (mut plugins, mut problems) = (BTreeSet::new(), Vec::new());
+    for entry in entries {
+        match declared(entry) {
+            Ok(plugin) => plugins.extend(plugin),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    if !problems.is_empty() {
+        return Err(Diagnostics(problems).into());
+    }
+    for package in referenced(context, project)? {
+        let is_declared = entries.iter().any(|entry| entry.name == package.package());
+        if !is_declared && !WITHOUT_PLUGIN.contains(&package.plugin.as_str()) {
+            plugins.insert(Plugin::from(&package));
+        }
+    }
+    Ok(plugins)
+}
+
+fn referenced(context: &Context, project: &ProjectFile) -> Result<Vec<PackageSpec>> {
+    check_runtime(project)?;
+    if project.settings.runtime.is_none() {
+        return Ok(Vec::new());
+    }
+    let packages = YamlProgram::load(&project.settings, &project.dir)?.required_packages();
+    Ok(packages.unwrap_or_else(|| {
+        context.warn(
+            "the program comes from a `compiler`, so only the project's `packages` are known",
+        );
+        Vec::new()
+    }))
+}
+
+/// Only a program's own language knows what it needs.
+pub fn check_runtime(project: &ProjectFile) -> Result {
+    match project.settings.runtime.as_ref().filter(|runtime| runtime.name != "yaml") {
+        Some(runtime) => {
+            Err(Error::new(format!("plumb cannot tell what a `{}` program needs", runtime.name))
+                .with_hint("install each plugin with `plumb plugin install resource NAME VERSION`"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A problem for each Terraform provider of the project that is not on this machine.
+pub async fn missing_terraform_providers(
+    context: &Context,
+    project: &ProjectFile,
+) -> Result<Vec<Diagnostic>> {
+    let launcher = TerraformLauncher::new(plumb_host_tf::Options {
+        mirrors: setup::terraform_mirrors(context)?,
+        project_dir: project.dir.clone(),
+        ..Default::default()
+    });
+    let (log, _unread) = Log::channel();
+    let mut problems = Vec::new();
+    for entry in &project.settings.packages {
+        if entry.source == TERRAFORM_PLUGIN
+            && let Err(problem) = launcher.resolve(entry, &log).await
+        {
+            problems.push(problem.at(entry.span.clone()));
+        }
+    }
+    Ok(problems)
+}
