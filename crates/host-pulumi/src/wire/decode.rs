@@ -50,7 +50,7 @@ fn entries(mut bytes: &[u8], depth: usize) -> Result<PropertyMap, WireError> {
                 _ => return Err(malformed()),
             }
         }
-        // The wrapper of a secret may not have shown its signature yet, but its key gives it away.
+        // This may be the inside of a secret whose signature is yet to come.
         let value = value(encoded, depth).map_err(|error| match key {
             "value" => error.concealed().inside(Segment::Key(key.to_owned())),
             _ => error.inside(Segment::Key(key.to_owned())),
