@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::{Export, Json, Sandbox, tools};
+use crate::wait::PATIENCE;
+use crate::{Export, Json, Running, Sandbox, tools};
 
 const UP: [&str; 3] = ["up", "--yes", "--skip-preview"];
 
@@ -40,7 +41,7 @@ impl Soak {
         let sandbox = self.sandbox();
         let start = Instant::now();
         let mut up = sandbox.spawn(&UP);
-        up.wait_until("the first file is there", || has_files(&sandbox));
+        wait_for_files(&sandbox, &mut up, 1);
         let until_first_file = start.elapsed();
         up.wait().succeeds();
         let from_first_file = start.elapsed() - until_first_file;
@@ -50,18 +51,18 @@ impl Soak {
 
     /// Kills an `up` in a fresh sandbox at the moment that `seed` picks, and panics on any loss.
     ///
-    /// One kill in five falls in the start-up. The others are timed from the first file, since
-    /// start-up is long and varies, and would otherwise swallow most of them.
+    /// One kill in five is timed within the start-up, and two within the rest. The other two come
+    /// when some number of files exist, because files appear in bursts that a timer mostly misses.
     pub fn kill(&self, pace: Pace, seed: u64) -> Landing {
         let mut random = fastrand::Rng::with_seed(seed);
         let sandbox = self.sandbox();
         let mut up = sandbox.spawn(&UP);
-        let span = if random.u8(..5) == 0 {
-            pace.until_first_file
-        } else {
-            up.wait_until("the first file is there", || has_files(&sandbox));
-            pace.from_first_file
+        let (files, span) = match random.u8(..5) {
+            0 => (0, pace.until_first_file),
+            1 | 2 => (1, pace.from_first_file),
+            _ => (random.usize(1..=self.files), Duration::ZERO),
         };
+        wait_for_files(&sandbox, &mut up, files);
         std::thread::sleep(span.mul_f64(random.f64()));
         let output = up.kill();
         let killed = output.status.code().is_none();
@@ -106,8 +107,13 @@ impl Soak {
     }
 }
 
-fn has_files(sandbox: &Sandbox) -> bool {
-    sandbox.path("out").read_dir().is_ok_and(|mut entries| entries.next().is_some())
+/// Returns early if the run ends. It polls far more often than [`Running::wait_until`].
+fn wait_for_files(sandbox: &Sandbox, up: &mut Running, count: usize) {
+    let (folder, start) = (sandbox.path("out"), Instant::now());
+    while up.is_running() && folder.read_dir().map_or(0, Iterator::count) < count {
+        assert!(start.elapsed() < PATIENCE, "gave up waiting for {count} files\n{}", up.text());
+        std::thread::sleep(Duration::from_micros(200));
+    }
 }
 
 /// Each file is recorded or pending, and each recorded one exists. Returns how many there are.
