@@ -8,7 +8,9 @@ from rattler import VirtualPackage, install, solve
 
 
 async def create(prefix: Path, specs: list[str]) -> None:
-    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+    records = await solve(
+        ["conda-forge"], specs, virtual_packages=VirtualPackage.detect()
+    )
     await install(records, target_prefix=prefix, show_progress=False)
 
 
