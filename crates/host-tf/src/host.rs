@@ -1,5 +1,6 @@
 //! One provider process as the engine's [`Provider`].
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
@@ -52,6 +53,7 @@ pub(crate) struct Host {
     footprint: Footprint,
     /// A provider may copy its configuration into resources, as with default tags.
     config_secrets: OnceLock<SecretTexts>,
+    is_stopped: AtomicBool,
 }
 
 impl Host {
@@ -68,7 +70,13 @@ impl Host {
             log,
             footprint,
             config_secrets: OnceLock::new(),
+            is_stopped: AtomicBool::new(false),
         }
+    }
+
+    /// A stop reaches only the calls in flight, so no change may begin after it.
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.is_stopped.load(Ordering::Relaxed)
     }
 
     /// The secrets that a reply to `inputs` might repeat.
@@ -197,6 +205,7 @@ impl Provider for Host {
     }
 
     async fn cancel(&self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
         let stopping =
             self.plugin.call::<_, stop_provider::Response>(Method::STOP, stop_provider::Request {});
         // If the process is gone, the calls in flight report that.

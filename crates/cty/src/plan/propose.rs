@@ -87,10 +87,11 @@ fn grew_from(ty: &Type, prior: &Cty, config: &Cty) -> bool {
 /// where it equals the prior value in all but type, it takes that type, and plans no change.
 pub fn keep_dynamic_types(prior: &Cty, config: &mut Cty) {
     match config {
-        Cty::Typed(_) if matches!(prior, Cty::Typed(_)) => {
-            if bridge::untyped(prior) == bridge::untyped(config) {
-                config.clone_from(prior);
-            }
+        Cty::Typed(_)
+            if matches!(prior, Cty::Typed(_))
+                && bridge::untyped(prior) == bridge::untyped(config) =>
+        {
+            config.clone_from(prior);
         }
         Cty::List(items) | Cty::Object(items) => {
             prior.items().iter().zip(items).for_each(|(old, new)| keep_dynamic_types(old, new));

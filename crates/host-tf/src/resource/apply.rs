@@ -125,6 +125,9 @@ impl Resource<'_> {
                 Diagnostic::error("some inputs are still unknown, so nothing was applied").into()
             );
         }
+        if self.calls.host.is_stopped() {
+            return Err(Diagnostic::error("the run was cancelled before this change began").into());
+        }
         let applying = self.calls.apply(prior, config, plan).await;
         applying.map_err(|error| ProviderError {
             diagnostics: Diagnostics::from(error),

@@ -84,11 +84,12 @@ impl Resource<'_> {
         for (path, kind) in entries {
             let shown = outside_secrets(&path, &[&request.inputs, &request.old_outputs]);
             let kind = if shown == path { kind } else { DiffKind::Update };
-            let entry = detailed.entry(shown).or_insert(PropertyDiff {
+            let entry = PropertyDiff {
                 kind,
                 replace: false,
-                input_diff: false,
-            });
+                input_diff: is_rewritten_list(&shown, request),
+            };
+            let entry = detailed.entry(shown).or_insert(entry);
             entry.replace |= replaces(&path);
         }
         detailed
@@ -119,6 +120,14 @@ fn kind(kind: ChangeKind) -> DiffKind {
         ChangeKind::Add => DiffKind::Add,
         ChangeKind::Delete => DiffKind::Delete,
         ChangeKind::Update => DiffKind::Update,
+    }
+}
+
+/// A set is stored sorted and with its computed fields, so the program's old list compares better.
+fn is_rewritten_list(path: &PropertyPath, request: &DiffRequest) -> bool {
+    match (path.get(&request.old_inputs), path.get(&request.inputs)) {
+        (Some(old), Some(new)) => old.reveal().as_array().is_some() && !old.equivalent(&new),
+        _ => false,
     }
 }
 

@@ -193,6 +193,8 @@ async fn a_certificate_with_a_block_is_updated_in_place() {
 #[tokio::test]
 async fn cancelling_ends_a_sleep() {
     let time = Harness::real("time").await;
+    // After the preview, the only call left to make is the apply.
+    time.preview("Sleep", json!({"createDuration": "1h"})).await.unwrap();
     let sleeping = time.create("Sleep", json!({"createDuration": "1h"}));
     let cancelling = async {
         loop {
@@ -202,8 +204,10 @@ async fn cancelling_ends_a_sleep() {
     };
     let error =
         tokio::select! { result = sleeping => result.unwrap_err(), never = cancelling => never };
-    assert!(error.diagnostics.to_string().contains("cancel"), "{error:?}");
+    assert!(error.diagnostics.to_string().contains("context canceled"), "{error:?}");
     assert!(!matches!(error.aftermath, Aftermath::Unknown));
+    let late = time.create("Sleep", json!({"createDuration": "1h"})).await.unwrap_err();
+    assert!(late.diagnostics.to_string().contains("before this change began"), "{late:?}");
 }
 
 #[tokio::test]
