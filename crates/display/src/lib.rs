@@ -72,6 +72,8 @@ pub struct Conclusion {
     pub verdict: Verdict,
     pub changes: ResourceChanges,
     pub duration: Duration,
+    /// The state has operations of unknown outcome.
+    pub left_pending: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

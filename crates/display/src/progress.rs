@@ -2,12 +2,17 @@
 
 use std::time::Duration;
 
-use plumb_model::{Event, StepOp};
+use console::{measure_text_width, truncate_str};
+use plumb_model::{Event, Step, StepOp};
 
 use crate::report::{Entry, Phase, Report};
 use crate::style::{Tone, duration, printable, wording};
 
 const CANCELLING: &str = "Cancelling: waiting for running steps. Interrupt again to stop at once.";
+
+/// The gutter, and the gap after the name.
+const MARGINS: usize = 6;
+const MIN_NAME_WIDTH: usize = 12;
 
 /// How many slow steps one reminder names.
 const MAX_REMINDED: usize = 10;
@@ -20,11 +25,11 @@ impl Report {
         let running: Vec<&Entry> = self.running_entries().take(room).collect();
         let skipped = (self.recent.len() + running.len()).saturating_sub(room);
         let recent = self.recent.iter().skip(skipped).map(|index| &self.entries[*index]);
-        let mut lines: Vec<String> = (recent.map(|entry| self.entry_line(entry)))
+        let mut lines: Vec<String> = (recent.map(|entry| self.entry_line(entry, width)))
             .chain(running.into_iter().map(|entry| self.running_line(entry, now, width)))
             .chain([self.tally(now)])
             .chain(self.cancelling.then(|| self.options.paint(Tone::Changed, CANCELLING).into()))
-            .map(|line| console::truncate_str(&line, width, "…").into_owned())
+            .map(|line| truncate_str(&line, width, "…").into_owned())
             .collect();
         lines.truncate(height);
         lines
@@ -36,7 +41,7 @@ impl Report {
         match event {
             Event::Cancelling => Some(CANCELLING.into()),
             _ if self.options.preview => None,
-            Event::StepStarted(step) if !is_slow(step.op) => None,
+            Event::StepStarted(step) if !is_slow(step) => None,
             Event::StepStarted(step) | Event::StepFinished(step) | Event::StepFailed(step) => {
                 let entry =
                     &self.entries[self.find(&step.urn, |entry| entry.step.op == step.op)?];
@@ -44,10 +49,15 @@ impl Report {
                 if step.op == StepOp::Replace && entry.phase == Phase::Done {
                     return None;
                 }
-                self.is_news(entry).then(|| self.entry_line(entry))
+                self.is_news(entry).then(|| self.entry_line(entry, usize::MAX))
             }
             Event::Status { urn, message } => {
                 Some(format!("    {}  {}", self.options.title(urn), last_line(message)?))
+            }
+            // The run may go on for long, or be killed, before its diagnostics are listed.
+            Event::Diagnostic(error) if error.is_error() => {
+                let title = self.options.title(error.resource.as_ref()?);
+                Some(format!("    {title}  error: {}", printable(error.message.lines().next()?)))
             }
             Event::Outputs(_) | Event::Diagnostic(_) => None,
         }
@@ -68,23 +78,30 @@ impl Report {
         entries.filter(|entry| !entry.step.urn.is_default_provider())
     }
 
-    fn entry_line(&self, entry: &Entry) -> String {
-        let title = self.options.title(&entry.step.urn);
-        format!("{}{title}  {}", self.gutter(entry), self.verdict(entry))
+    /// In a narrow terminal the type gives way, and then the end of the name, so that what is
+    /// happening stays in sight.
+    fn fitted(&self, entry: &Entry, doing: &str, width: usize) -> String {
+        let (options, urn) = (&self.options, &entry.step.urn);
+        let room = width.saturating_sub(measure_text_width(doing) + MARGINS).max(MIN_NAME_WIDTH);
+        let title = Some(options.title(urn))
+            .filter(|title| measure_text_width(title) <= room)
+            .unwrap_or_else(|| truncate_str(&options.name(urn), room, "…").into_owned());
+        format!("{}{title}  {doing}", self.gutter(entry))
     }
 
-    /// In a narrow terminal the type gives way, and then the name, so that the time stays in sight.
+    fn entry_line(&self, entry: &Entry, width: usize) -> String {
+        self.fitted(entry, &self.verdict(entry), width)
+    }
+
     fn running_line(&self, entry: &Entry, now: Duration, width: usize) -> String {
-        let (options, urn, words) = (&self.options, &entry.step.urn, wording(entry.step.op));
+        let (options, words) = (&self.options, wording(entry.step.op));
         let planning = options.preview && !matches!(entry.step.op, StepOp::Refresh | StepOp::Read);
-        let doing = if planning { "planning" } else { words.running };
-        let doing = format!("{doing} ({})", duration(now.saturating_sub(entry.started)));
-        let room = width.saturating_sub(doing.len() + 6).max(8);
-        let title = Some(options.title(urn))
-            .filter(|title| console::measure_text_width(title) <= room)
-            .unwrap_or_else(|| console::truncate_str(&options.name(urn), room, "…").into_owned());
-        let mut line =
-            format!("{}{title}  {}", self.gutter(entry), options.paint(words.tone, &doing));
+        let verb = if planning { "planning" } else { words.running };
+        let time = duration(now.saturating_sub(entry.started));
+        let doing = Some(format!("{verb} ({time})"))
+            .filter(|doing| doing.len() + MARGINS + MIN_NAME_WIDTH <= width)
+            .unwrap_or(time);
+        let mut line = self.fitted(entry, &options.paint(words.tone, &doing), width);
         if let Some(status) = entry.status.as_deref().and_then(last_line) {
             line.extend(["  ", &options.paint(Tone::Faint, &status)]);
         }
@@ -101,8 +118,11 @@ impl Report {
 }
 
 /// Whether its start is worth a line before its end.
-fn is_slow(op: StepOp) -> bool {
-    op.is_change() && !matches!(op, StepOp::Refresh | StepOp::RemovePendingReplace)
+fn is_slow(step: &Step) -> bool {
+    let is_custom = step.new.as_ref().or(step.old.as_ref()).is_some_and(|state| state.custom);
+    is_custom
+        && step.op.is_change()
+        && !matches!(step.op, StepOp::Refresh | StepOp::RemovePendingReplace)
 }
 
 fn last_line(message: &str) -> Option<String> {

@@ -153,7 +153,7 @@ impl Report {
             _ if step.urn.is_default_provider() => {}
             _ => self.done += usize::from(step.is_logical() || step.op == StepOp::Refresh),
         }
-        if self.is_news(&self.entries[index]) {
+        if step.op != StepOp::Replace && self.is_news(&self.entries[index]) {
             self.recent.push_back(index);
             if self.recent.len() > RECENT_STEPS {
                 self.recent.pop_front();

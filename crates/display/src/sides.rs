@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use plumb_model::Step;
 use plumb_state::ResourceState;
-use plumb_value::{PropertyMap, PropertyPath, Segment, Value};
+use plumb_value::{MASK, PropertyMap, PropertyPath, Segment, Value};
 
 /// Shorter secrets equal too many ordinary values.
 const MIN_SECRET_LENGTH: usize = 3;
@@ -17,6 +17,7 @@ pub(crate) struct Sides {
     pub old_outputs: Arc<PropertyMap>,
     pub new_inputs: Arc<PropertyMap>,
     pub new_outputs: Arc<PropertyMap>,
+    secret_texts: BTreeSet<String>,
 }
 
 /// The paths that lead to secrets.
@@ -40,7 +41,13 @@ impl Sides {
             state.map(|state| (state.inputs.clone(), state.outputs.clone())).unwrap_or_default()
         };
         let ((old_inputs, old_outputs), (new_inputs, new_outputs)) = (maps(old), maps(new));
-        let mut sides = Sides { old_inputs, old_outputs, new_inputs, new_outputs };
+        let mut sides = Sides {
+            old_inputs,
+            old_outputs,
+            new_inputs,
+            new_outputs,
+            secret_texts: BTreeSet::new(),
+        };
         if sides.maps().iter().any(|map| map.values().any(Value::contains_secrets)) {
             if show_secrets { sides.reveal() } else { sides.spread_marks() }
         }
@@ -51,6 +58,12 @@ impl Sides {
     pub fn visible_part(&self, path: &PropertyPath) -> PropertyPath {
         let depth = self.maps().into_iter().filter_map(|map| secret_depth(map, path)).min();
         PropertyPath(path.0[..depth.unwrap_or(path.0.len())].to_vec())
+    }
+
+    /// An ID cannot be marked, though providers often make it from an input that is.
+    pub fn id<'a>(&self, state: &'a ResourceState) -> Option<&'a str> {
+        let id = state.id.as_deref()?;
+        Some(if self.secret_texts.iter().any(|secret| id.contains(secret)) { MASK } else { id })
     }
 
     fn maps(&self) -> [&PropertyMap; 4] {
@@ -75,6 +88,7 @@ impl Sides {
         for (key, value) in self.properties_mut() {
             mark(value, places.below.get(&Segment::Key(key.clone())), &texts);
         }
+        self.secret_texts = texts;
     }
 }
 

@@ -149,13 +149,13 @@ pub(crate) fn details(step: &Step, options: &Options) -> Vec<String> {
     let state = step.new.as_ref().or(step.old.as_ref());
     let hidden: Vec<PropertyPath> =
         state.iter().flat_map(|state| &state.hide_diff).flat_map(|path| path.parse()).collect();
-    let mut lines = if full { identity(step, options) } else { Vec::new() };
+    let mut lines = if full { identity(step, &sides, options) } else { Vec::new() };
     lines.extend(PropertyWriter::new(options, !options.full_output).write(&differences, &hidden));
     lines
 }
 
-fn identity(step: &Step, options: &Options) -> Vec<String> {
-    let id = [&step.old, &step.new].into_iter().flatten().find_map(|state| state.id.as_ref());
+fn identity(step: &Step, sides: &Sides, options: &Options) -> Vec<String> {
+    let id = [&step.old, &step.new].into_iter().flatten().find_map(|state| sides.id(state));
     let id = id.filter(|_| step.old.is_some() || !options.preview || step.op != StepOp::Create);
     let provider = step.old.as_ref().zip(step.new.as_ref()).and_then(|(old, new)| {
         let (old, new) = (&old.provider.as_ref()?.urn, &new.provider.as_ref()?.urn);

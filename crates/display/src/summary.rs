@@ -7,7 +7,7 @@ use plumb_model::{Config, StepOp};
 use plumb_value::{PropertyMap, Urn};
 
 use crate::properties::PropertyWriter;
-use crate::report::Report;
+use crate::report::{Phase, Report};
 use crate::sides::Sides;
 use crate::style::{Tone, counted, duration, printable, short_type, wording};
 use crate::{Action, Conclusion, Options, Verdict, difference};
@@ -106,10 +106,25 @@ impl Report {
         PropertyWriter::new(&self.options, false).write(&all, &[])
     }
 
+    /// Pulumi counts a replacement that deleted the old object and failed to create the new one.
+    fn unfinished_replacements(&self) -> usize {
+        let has =
+            |urn, op| self.find(urn, |entry| entry.step.op == op && entry.phase == Phase::Done);
+        let urns = self.rows.iter().map(|row| &row.urn).filter(|urn| !urn.is_default_provider());
+        urns.filter(|urn| has(urn, StepOp::Replace).is_some())
+            .filter(|urn| has(urn, StepOp::DeleteReplaced).is_some())
+            .filter(|urn| has(urn, StepOp::CreateReplacement).is_none())
+            .count()
+    }
+
     /// Worded as Pulumi's are, since scripts look for these lines.
     fn count_lines(&self, conclusion: &Conclusion) -> Vec<String> {
         let options = &self.options;
-        let counts = conclusion.changes.0.iter().filter(|(_, count)| **count > 0);
+        let mut counts = conclusion.changes.0.clone();
+        if let (Some(replaced), false) = (counts.get_mut(&StepOp::Replace), options.preview) {
+            *replaced = replaced.saturating_sub(self.unfinished_replacements());
+        }
+        let counts = counts.iter().filter(|(_, count)| **count > 0);
         let changed = counts.filter(|(op, _)| !matches!(op, StepOp::Same | StepOp::Read));
         let mut lines = Vec::new();
         for (op, count) in changed.clone() {

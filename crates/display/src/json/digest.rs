@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use plumb_diag::Severity;
 use plumb_model::{Config, Step, StepOp};
 use plumb_state::ResourceState;
-use plumb_value::{PropertyMap, Urn};
+use plumb_value::{MASK, PropertyMap, Urn};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -149,7 +149,8 @@ impl Serialize for DigestStep<'_> {
             false => Sides::of(step, false),
         };
         let blinded = |value| Blinded { value, form: Form::Digest, options };
-        let details = visible_details(&step.diff, &sides).into_iter().map(|(path, property)| {
+        let diff = super::reported_diff(step);
+        let details = visible_details(diff, &sides).into_iter().map(|(path, property)| {
             let fields = json!({"kind": diff_kind(property), "inputDiff": property.input_diff});
             (path.to_string(), fields)
         });
@@ -158,13 +159,15 @@ impl Serialize for DigestStep<'_> {
             op: op.unwrap_or(step.op).as_str(),
             urn: step.urn.as_str(),
             provider: provider(step),
-            old_state: (step.old.as_ref())
-                .map(|old| state(old, blinded(&*sides.old_inputs), blinded(&*sides.old_outputs))),
-            new_state: (step.new.as_ref())
-                .map(|new| state(new, blinded(&*sides.new_inputs), blinded(&*sides.new_outputs))),
-            diff_reasons: &step.diff.changed_keys,
-            replace_reasons: &step.diff.replace_keys,
-            detailed_diff: step.diff.detailed.is_some().then(|| details.collect()),
+            old_state: (step.old.as_ref()).map(|old| {
+                state(old, sides.id(old), blinded(&*sides.old_inputs), blinded(&*sides.old_outputs))
+            }),
+            new_state: (step.new.as_ref()).map(|new| {
+                state(new, sides.id(new), blinded(&*sides.new_inputs), blinded(&*sides.new_outputs))
+            }),
+            diff_reasons: &diff.changed_keys,
+            replace_reasons: &diff.replace_keys,
+            detailed_diff: diff.detailed.is_some().then(|| details.collect()),
         }
         .serialize(serializer)
     }
@@ -172,6 +175,7 @@ impl Serialize for DigestStep<'_> {
 
 fn state<'a>(
     state: &'a ResourceState,
+    id: Option<&str>,
     inputs: Blinded<'a, PropertyMap>,
     outputs: Blinded<'a, PropertyMap>,
 ) -> State<'a> {
@@ -181,7 +185,7 @@ fn state<'a>(
     let timeouts = &state.custom_timeouts;
     let rest = without_empty(json!({
         "delete": state.delete,
-        "id": state.id.as_ref().map(|id| inputs.options.mask(id)),
+        "id": id.map(|id| inputs.options.mask(id)),
         "parent": state.parent.as_ref().map(Urn::as_str),
         "protect": state.protect,
         "taint": state.taint,
@@ -199,7 +203,7 @@ fn state<'a>(
             "delete": timeouts.delete,
             "read": timeouts.read,
         })),
-        "importID": state.import_id,
+        "importID": state.import_id.as_ref().map(|given| if id == Some(MASK) { MASK } else { given }),
         "retainOnDelete": state.retain_on_delete,
         "deletedWith": state.deleted_with.as_ref().map(Urn::as_str),
         "replaceWith": texts(&state.replace_with),

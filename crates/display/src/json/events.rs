@@ -1,6 +1,7 @@
 //! Engine events, one JSON line each: `--json` on an update, and `--event-log`.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use plumb_diag::Severity;
 use plumb_model::{Config, Event, Step, StepOp};
@@ -12,6 +13,7 @@ use serde_json::json;
 use super::values::{self, Blinded, Form};
 use super::{counts, diff_kind, is_default, is_internal, prefix, provider, severity, to_line};
 use crate::difference::visible_details;
+use crate::report::Phase;
 use crate::sides::Sides;
 use crate::{Conclusion, Options};
 
@@ -20,6 +22,8 @@ pub struct EventEncoder {
     options: Options,
     sequence: usize,
     finished_steps: usize,
+    /// Pulumi reports the stack's outputs last, after the deletes.
+    root: Option<Arc<Step>>,
 }
 
 pub struct EncodedEvent {
@@ -95,65 +99,86 @@ struct State<'a> {
 
 impl EventEncoder {
     pub fn new(options: Options) -> Self {
-        EventEncoder { options, sequence: 0, finished_steps: 0 }
+        EventEncoder { options, sequence: 0, finished_steps: 0, root: None }
     }
 
     pub fn prelude(&mut self, config: &Config, time: i64) -> EncodedEvent {
         self.stamp("preludeEvent", &json!({"config": values::config(config, &self.options)}), time)
     }
 
-    /// `None` for an event that Pulumi does not have.
+    /// `None` for an event that Pulumi does not have, or not yet.
     pub fn encode(&mut self, event: &Event, time: i64) -> Option<EncodedEvent> {
-        let (key, step) = match event {
-            Event::StepStarted(step) => ("resourcePreEvent", step),
+        match event {
+            Event::StepStarted(step) => Some(self.step(step, Phase::Running, time)),
+            Event::StepFailed(step) => Some(self.step(step, Phase::Failed, time)),
             Event::StepFinished(step) => {
                 self.finished_steps += usize::from(step.is_logical() && !is_internal(step));
                 // A component's outputs are not known until it registers them.
-                let is_component = step.new.as_ref().is_some_and(|new| !new.custom);
-                if is_component && !self.options.preview && step.op != StepOp::Refresh {
-                    return None;
+                let is_component =
+                    step.op != StepOp::Refresh && step.new.as_ref().is_some_and(|new| !new.custom);
+                if is_component && step.urn.is_root_stack() {
+                    self.root = Some(step.clone());
                 }
-                ("resOutputsEvent", step)
+                (!is_component || self.options.preview).then(|| self.step(step, Phase::Done, time))
             }
-            Event::Outputs(step) => ("resOutputsEvent", step),
-            Event::StepFailed(step) => ("resOpFailedEvent", step),
+            Event::Outputs(step) if step.urn.is_root_stack() => {
+                self.root = Some(step.clone());
+                None
+            }
+            Event::Outputs(step) => Some(self.step(step, Phase::Done, time)),
             Event::Diagnostic(diagnostic) => {
                 let mut fields =
                     message(diagnostic.resource.as_ref(), diagnostic, severity(diagnostic));
                 if diagnostic.severity != Severity::Info {
                     fields["prefix"] = prefix(diagnostic).into();
                 }
-                return Some(self.stamp("diagnosticEvent", &fields, time));
+                Some(self.stamp("diagnosticEvent", &fields, time))
             }
             Event::Status { urn, message: text } => {
                 let mut fields = message(Some(urn), &text.trim_end(), "info");
                 fields["ephemeral"] = true.into();
-                return Some(self.stamp("diagnosticEvent", &fields, time));
+                Some(self.stamp("diagnosticEvent", &fields, time))
             }
-            Event::Cancelling => return None,
-        };
-        let sides = Sides::of(step, false);
-        let failure = matches!(event, Event::StepFailed(_))
-            .then_some(Failure { status: 0, steps: self.finished_steps });
-        let planning = self.options.preview && failure.is_none();
-        let payload =
-            StepEvent { metadata: metadata(step, &sides, &self.options), planning, failure };
-        let line = stamped(self.sequence, time, key, &payload);
-        self.sequence += 1;
-        Some(EncodedEvent { line, is_internal: is_internal(step) })
+            Event::Cancelling => None,
+        }
     }
 
-    /// The summary, and the event that tells readers to stop.
-    pub fn conclude(&mut self, conclusion: &Conclusion, time: i64) -> [EncodedEvent; 2] {
+    /// The stack's outputs, the summary, and the event that tells readers to stop.
+    pub fn conclude(&mut self, conclusion: &Conclusion, time: i64) -> Vec<EncodedEvent> {
         let summary = json!({
-            "maybeCorrupt": false,
+            "maybeCorrupt": conclusion.left_pending,
             "durationSeconds": conclusion.duration.as_secs_f64().ceil() as u64,
             "resourceChanges": counts(conclusion),
             "PolicyPacks": {},
             "isPreview": self.options.preview,
             "result": super::result(conclusion),
         });
-        [self.stamp("summaryEvent", &summary, time), self.stamp("cancelEvent", &json!({}), time)]
+        let mut events =
+            Vec::from_iter(self.root.take().map(|root| self.step(&root, Phase::Done, time)));
+        events.push(self.stamp("summaryEvent", &summary, time));
+        events.push(self.stamp("cancelEvent", &json!({}), time));
+        events
+    }
+
+    fn step(&mut self, step: &Step, phase: Phase, time: i64) -> EncodedEvent {
+        let key = match phase {
+            Phase::Running => "resourcePreEvent",
+            Phase::Done => "resOutputsEvent",
+            Phase::Failed => "resOpFailedEvent",
+        };
+        let mut sides = Sides::of(step, false);
+        if phase != Phase::Done && matches!(step.op, StepOp::Same | StepOp::Update) {
+            sides.new_outputs = Arc::default();
+        }
+        let payload = StepEvent {
+            metadata: metadata(step, &sides, &self.options),
+            planning: self.options.preview && phase != Phase::Failed,
+            failure: (phase == Phase::Failed)
+                .then_some(Failure { status: 0, steps: self.finished_steps }),
+        };
+        let line = stamped(self.sequence, time, key, &payload);
+        self.sequence += 1;
+        EncodedEvent { line, is_internal: is_internal(step) }
     }
 
     fn stamp(&mut self, key: &str, payload: &impl Serialize, time: i64) -> EncodedEvent {
@@ -177,7 +202,8 @@ fn message(urn: Option<&Urn>, text: &impl ToString, severity: &str) -> serde_jso
 
 fn metadata<'a>(step: &'a Step, sides: &'a Sides, options: &'a Options) -> Metadata<'a> {
     let blinded = |value| Blinded { value, form: Form::Event, options };
-    let details = visible_details(&step.diff, sides).into_iter().map(|(path, property)| {
+    let diff = super::reported_diff(step);
+    let details = visible_details(diff, sides).into_iter().map(|(path, property)| {
         let fields = json!({"diffKind": diff_kind(property), "inputDiff": property.input_diff});
         (path.to_string(), fields)
     });
@@ -185,13 +211,15 @@ fn metadata<'a>(step: &'a Step, sides: &'a Sides, options: &'a Options) -> Metad
         op: super::reported_op(step, options).as_str(),
         urn: step.urn.as_str(),
         type_token: step.urn.type_token(),
-        old: (step.old.as_ref())
-            .map(|old| state(old, blinded(&*sides.old_inputs), blinded(&*sides.old_outputs))),
-        new: (step.new.as_ref())
-            .map(|new| state(new, blinded(&*sides.new_inputs), blinded(&*sides.new_outputs))),
-        keys: &step.diff.replace_keys,
-        diffs: &step.diff.changed_keys,
-        detailed_diff: step.diff.detailed.is_some().then(|| details.collect()),
+        old: (step.old.as_ref()).map(|old| {
+            state(old, sides.id(old), blinded(&*sides.old_inputs), blinded(&*sides.old_outputs))
+        }),
+        new: (step.new.as_ref()).map(|new| {
+            state(new, sides.id(new), blinded(&*sides.new_inputs), blinded(&*sides.new_outputs))
+        }),
+        keys: &diff.replace_keys,
+        diffs: &diff.changed_keys,
+        detailed_diff: diff.detailed.is_some().then(|| details.collect()),
         logical: step.is_logical(),
         provider: provider(step),
     }
@@ -199,6 +227,7 @@ fn metadata<'a>(step: &'a Step, sides: &'a Sides, options: &'a Options) -> Metad
 
 fn state<'a>(
     state: &'a ResourceState,
+    id: Option<&str>,
     inputs: Blinded<'a, PropertyMap>,
     outputs: Blinded<'a, PropertyMap>,
 ) -> State<'a> {
@@ -215,7 +244,7 @@ fn state<'a>(
         urn: state.urn.as_str(),
         custom: state.custom,
         delete: state.delete,
-        id: inputs.options.mask(state.id.as_deref().unwrap_or_default()).into_owned(),
+        id: inputs.options.mask(id.unwrap_or_default()).into_owned(),
         parent: state.parent.as_ref().map_or("", Urn::as_str),
         protect: state.protect,
         taint: state.taint,

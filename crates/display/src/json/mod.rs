@@ -5,9 +5,10 @@ mod events;
 mod values;
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use plumb_diag::{Diagnostic, Severity};
-use plumb_model::{DiffKind, PropertyDiff, Step, StepOp};
+use plumb_model::{Diff, DiffKind, PropertyDiff, Step, StepOp};
 use serde::Serialize;
 
 pub use events::{EncodedEvent, EventEncoder};
@@ -26,6 +27,12 @@ fn is_internal(step: &Step) -> bool {
 /// The `refresh` command names a finished refresh for what it found.
 fn reported_op(step: &Step, options: &Options) -> StepOp {
     step.refreshed_as.filter(|_| options.action == Action::Refresh).unwrap_or(step.op)
+}
+
+/// Pulumi's deletes carry no diff, even as a part of a replacement.
+fn reported_diff(step: &Step) -> &Diff {
+    static NONE: LazyLock<Diff> = LazyLock::new(Diff::default);
+    if step.op == StepOp::DeleteReplaced { &NONE } else { &step.diff }
 }
 
 fn provider(step: &Step) -> String {

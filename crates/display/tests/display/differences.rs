@@ -67,7 +67,8 @@ pub fn half_marked_secrets() -> Step {
     let old = json!({"a": "quince-a", "b": {"secret": "quince-b"}, "moved": ["x", "quince-m"], "map": {"quince-key": 1}});
     let new = json!({"a": {"secret": "quince-A"}, "b": "quince-B", "moved": [{"secret": "quince-m"}, "y"], "map": {"secret": {"quince-key": 2}}});
     let flags = [("a", "~"), ("b", "~"), ("moved", "~"), (r#"map["quince-key"]"#, "~!")];
-    Step { op: StepOp::Replace, ..flagged(update(old, new), &flags) }
+    let old = ResourceState { id: Some("quince-b/7".into()), ..resource("web", old) };
+    flagged(step(StepOp::Replace, Some(old), Some(resource("web", new))), &flags)
 }
 
 #[test]

@@ -106,5 +106,6 @@ fn conclusion(counts: &[(StepOp, usize)]) -> Conclusion {
         verdict: Verdict::Succeeded,
         changes: ResourceChanges(counts.iter().copied().collect()),
         duration: Duration::from_millis(1500),
+        left_pending: false,
     }
 }

@@ -66,7 +66,9 @@ fn a_replacement_that_failed_halfway_is_not_called_replaced() {
     let mut events = finished(replacement(true));
     let Some(Event::StepFinished(create)) = events.pop() else { unreachable!() };
     events.push(Event::StepFailed(create));
-    assert_snapshot!(report(Options::default(), &events).summary(&conclusion(&[]), true));
+    assert_snapshot!(
+        report(Options::default(), &events).summary(&conclusion(&[(StepOp::Replace, 1)]), true)
+    );
 }
 
 #[test]

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use plumb_checkpoint::Sealer;
 use plumb_diag::Diagnostics;
-use plumb_display::{Action, Detail, Options, Report, Verdict};
+use plumb_display::{Action, Detail, Options, Report};
 use plumb_engine::{Outcome, Run, Status};
 use plumb_model::{Event, ResourceChanges, Settings};
 use plumb_ports::Journal;
 use plumb_value::{Redactor, Urn, Value};
 
 use super::screen::Screen;
-use super::{Deployment, Mode, Request, history, pending};
+use super::{Deployment, Mode, Packages, Request, history, pending};
 use crate::error::{Error, Exit, Result};
 use crate::prompt;
 
@@ -135,12 +135,7 @@ impl Deployment<'_> {
         let screen = RefCell::new(screen);
         let mut show = |event: Event| screen.borrow_mut().show(&event);
         let outcome = Screen::during(&screen, self.drive(journal, &mut show)).await;
-        let verdict = match outcome.status {
-            Status::Succeeded => Verdict::Succeeded,
-            Status::Failed => Verdict::Failed,
-            Status::Cancelled => Verdict::Cancelled,
-        };
-        let (report, logged) = screen.into_inner().close(verdict, outcome.changes.clone());
+        let (report, logged) = screen.into_inner().close(&outcome);
         let unsettled = pending::unsettled(&self.snapshot, &outcome.snapshot, report.problems());
         Ok(Finished { outcome, report, logged, unsettled })
     }
@@ -156,30 +151,28 @@ impl Deployment<'_> {
             status,
             journal_written: false,
         };
-        let settings =
-            match self.cancel.run_until_cancelled(self.settings_for(journal.is_none())).await {
-                Some(Ok(settings)) => settings,
-                Some(Err(problems)) => {
-                    problems.into_iter().map(Event::Diagnostic).for_each(show);
-                    return stopped(Status::Failed);
-                }
-                None => return stopped(Status::Cancelled),
-            };
+        let packages = match self.cancel.run_until_cancelled(self.packages()).await {
+            Some(Ok(packages)) => packages.clone(),
+            Some(Err(problems)) => {
+                problems.into_iter().map(Event::Diagnostic).for_each(show);
+                return stopped(Status::Failed);
+            }
+            None => return stopped(Status::Cancelled),
+        };
+        let (preview, started_at) = (journal.is_none(), Timestamp::now().to_string().into());
+        let settings = Settings { preview, started_at, packages, ..self.settings.clone() };
         let (snapshot, program) = (self.snapshot.clone(), self.program.clone());
         self.engine
             .run(Run { settings, snapshot, program, journal, cancel: self.cancel.clone() }, show)
             .await
     }
 
-    /// A run that takes its providers from the state alone resolves no packages.
-    async fn settings_for(&self, preview: bool) -> std::result::Result<Settings, Diagnostics> {
-        let started_at = Timestamp::now().to_string().into();
-        let mut settings = Settings { preview, started_at, ..self.settings.clone() };
-        if self.program.is_some() || self.request.display.action == Action::Import {
-            let project = self.stack.session.project().map_err(|error| error.diagnostics)?;
-            settings.packages = self.engine.resolve_packages(&project.settings.packages).await?;
-        }
-        Ok(settings)
+    /// The project's `packages`. A run that takes its providers from the state alone needs none.
+    pub async fn packages(&self) -> std::result::Result<&Packages, Diagnostics> {
+        let is_needed = self.program.is_some() || self.request.display.action == Action::Import;
+        let project = self.stack.session.project().ok().filter(|_| is_needed);
+        let declared = project.map_or(&[][..], |project| &project.settings.packages);
+        self.packages.get_or_try_init(|| self.engine.resolve_packages(declared)).await
     }
 
     fn display_options(&self, preview: bool) -> Options {

@@ -13,6 +13,7 @@ use plumb_ports::{Launcher, Log, Provider};
 
 use super::other_stacks::OtherStacks;
 use super::plugin_news::PluginNews;
+use crate::commands::plugin::setup;
 use crate::context::{Context, env};
 use crate::error::Result;
 use crate::session::Stack;
@@ -31,11 +32,7 @@ impl Router {
         let root = project.map_or(folder, |project| &project.dir).to_owned();
         let name = stack.name.project().to_owned();
         let terraform = plumb_host_tf::Options {
-            mirrors: match std::env::var_os("PLUMB_TF_MIRROR").filter(|paths| !paths.is_empty()) {
-                Some(paths) => std::env::split_paths(&paths).collect(),
-                // The cache of Pulumi's bridge has the layout of a mirror.
-                None => vec![context.home()?.join("dynamic_tf_plugins")],
-            },
+            mirrors: setup::terraform_mirrors(context)?,
             project_dir: root.clone(),
             provider_logs: context.globals.logflow
                 || (["TF_LOG_PROVIDER", "TF_LOG"].into_iter().find_map(env))
@@ -49,7 +46,7 @@ impl Router {
             environment: std::env::vars_os().collect(),
             log_flags: log_flags(context),
         };
-        let plugins = crate::commands::plugin::setup::plugins(context, project, news.observer())?;
+        let plugins = setup::plugins(context, project, news.observer())?;
         Ok(Router {
             root,
             stacks: Arc::new(OtherStacks { session: stack.session.clone(), project: name }),

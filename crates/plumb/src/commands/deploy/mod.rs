@@ -15,14 +15,16 @@ mod plugin_news;
 mod screen;
 mod setup;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use plumb_display::{Action, Options};
 use plumb_engine::Engine;
-use plumb_model::{Config, Settings};
+use plumb_model::{Config, PackageSpec, Settings};
 use plumb_ports::Program;
 use plumb_state::Snapshot;
 use plumb_store::StackWriter;
+use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 pub use self::flags::{PlanFlags, ProgramFlags, RunFlags, StackFlags};
@@ -30,6 +32,8 @@ use self::plugin_news::PluginNews;
 pub use self::setup::with_deployment;
 use crate::context::Context;
 use crate::session::{Stack, StackFile};
+
+type Packages = BTreeMap<String, PackageSpec>;
 
 /// Which of the preview, the question and the update take place.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,6 +76,7 @@ pub struct Deployment<'a> {
     /// Still encrypted, for the history.
     stored_config: Config,
     program: Option<Arc<dyn Program>>,
+    packages: OnceCell<Packages>,
     writer: Option<StackWriter>,
     cancel: CancellationToken,
     news: PluginNews,

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use plumb_display::{Conclusion, Detail, EncodedEvent, EventEncoder, Options, Report, Verdict};
-use plumb_model::{Config, Event, ResourceChanges};
+use plumb_engine::{Outcome, Status};
+use plumb_model::{Config, Event};
 use tokio::time::{MissedTickBehavior, interval_at};
 
 use super::Request;
@@ -116,9 +117,18 @@ impl<'a> Screen<'a> {
     }
 
     /// Writes the end of the run. The error is that of the event log.
-    pub fn close(mut self, verdict: Verdict, changes: ResourceChanges) -> (Report, Result) {
+    pub fn close(mut self, outcome: &Outcome) -> (Report, Result) {
         self.take_notices();
-        let conclusion = Conclusion { verdict, changes, duration: self.started.elapsed() };
+        let conclusion = Conclusion {
+            verdict: match outcome.status {
+                Status::Succeeded => Verdict::Succeeded,
+                Status::Failed => Verdict::Failed,
+                Status::Cancelled => Verdict::Cancelled,
+            },
+            changes: outcome.changes.clone(),
+            duration: self.started.elapsed(),
+            left_pending: !outcome.snapshot.pending_operations.is_empty(),
+        };
         self.emit(|encoder, time| encoder.conclude(&conclusion, time));
         self.erase();
         // Ahead of an update's events, the digest keeps to one line as they do.
@@ -166,11 +176,13 @@ impl<'a> Screen<'a> {
             Form::Live => {
                 self.erase();
                 let (height, width) = console::Term::stdout().size();
-                // The cursor rests on a line of its own, and a full line would wrap in some terminals.
-                let room = |size: u16| usize::from(size).saturating_sub(1);
-                let mut frame = self.news.downloads(room(width));
-                frame.truncate(room(height) / 2);
-                frame.extend(self.report.frame(now, room(width), room(height) - frame.len()));
+                // The cursor rests on a line of its own. Some terminals wrap a full line, and some
+                // copy the screen to their history when it is cleared from its top line.
+                let width = usize::from(width).saturating_sub(1);
+                let height = usize::from(height).saturating_sub(2);
+                let mut frame = self.news.downloads(width);
+                frame.truncate(height / 2);
+                frame.extend(self.report.frame(now, width, height - frame.len()));
                 self.painted = frame.len();
                 frame
             }

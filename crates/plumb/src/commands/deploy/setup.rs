@@ -82,6 +82,7 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
         file,
         stored_config,
         program: program.map(|program| Arc::new(program) as Arc<dyn Program>),
+        packages: Default::default(),
         writer: None,
         cancel: interrupt::watch(context)?,
         news,

@@ -4,6 +4,7 @@ mod code;
 pub mod draft;
 mod list;
 mod specs;
+mod types;
 
 use std::path::{Path, PathBuf};
 
@@ -64,7 +65,7 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Result {
     let mode = Mode::from_flags(args.yes, args.skip_preview, args.preview_only)?;
-    let list = args.file.as_deref().map_or_else(|| Ok(args.list()), List::read)?;
+    let mut list = args.file.as_deref().map_or_else(|| Ok(args.list()), List::read)?;
     if list.resources.is_empty() {
         return Err(Error::new("the import list has no `resources`"));
     }
@@ -77,6 +78,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     let request = args.flags.into_request(context, Action::Import, mode)?;
     let generates = generates && (args.out.is_some() || !request.writes_json());
     with_deployment(context, &request, async |deployment| {
+        types::expand(&mut list, deployment).await?;
         let protect = args.protect.unwrap_or(true);
         let resolved = specs::resolve(&list, protect, &deployment.settings, &deployment.snapshot)?;
         let (urns, specs): (Vec<_>, _) = resolved.into_iter().unzip();

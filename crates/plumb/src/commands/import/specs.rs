@@ -132,7 +132,7 @@ fn check_shape(entry: &Entry, token: &TypeToken) -> Result<(), String> {
     Err(cause.into())
 }
 
-fn package(entry: &Entry, name: &str) -> Result<Option<PackageSpec>, String> {
+pub fn package(entry: &Entry, name: &str) -> Result<Option<PackageSpec>, String> {
     let given = |text: &str| Some(text.to_owned()).filter(|text| !text.is_empty());
     let mut spec = PackageSpec {
         version: given(&entry.version).as_deref().map(parse_version).transpose()?,
