@@ -90,7 +90,10 @@ impl StackFile {
                 // As in Pulumi, a scalar at the top gives way to a structure.
                 true if length == 0 => document.set(above, &Data::Null)?,
                 true => {
-                    return Err(refuse(&format!("`{}` is not a map or a list", key.prefix(length))));
+                    return Err(refuse(&format!(
+                        "`{}` is not a map or a list",
+                        key.prefix(length)
+                    )));
                 }
                 false => {}
             }

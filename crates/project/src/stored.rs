@@ -43,6 +43,17 @@ pub(crate) fn read(
     if let Some(ciphertext) = ciphertext(node) {
         return sealed(ciphertext.to_owned());
     }
+    if let Some([only]) = node.as_mapping()
+        && only.name() == SECURE
+        && only.value.is_null()
+    {
+        let problem = Diagnostic::warning("`secure` has lost its ciphertext, so this is no secret");
+        warnings.push(
+            problem
+                .at(only.key.span().clone())
+                .with_hint("set it again with `plumb config set --secret`"),
+        );
+    }
     match node.view() {
         View::Scalar(scalar) if top => top_scalar(scalar, declared),
         View::Scalar(scalar) => inner_scalar(scalar, declared).unwrap_or_else(|| {

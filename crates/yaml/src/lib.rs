@@ -2,6 +2,7 @@
 
 mod document;
 mod emit;
+mod events;
 mod node;
 mod parse;
 mod scalar;

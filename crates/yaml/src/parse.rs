@@ -3,11 +3,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use granit_parser::{Event, Options, Parser, ScalarKind, StructureStyle, Tag};
+use granit_parser::{Event, ScalarKind, StructureStyle, Tag};
 use plumb_diag::{Diagnostic, Diagnostics, SourceFile};
 
 use crate::node::{Content, Text};
-use crate::{Entry, Node, Style, View, syntax_error};
+use crate::{Entry, Node, Style, View, events, syntax_error};
 
 /// Bounds the recursion of everything that walks a tree, aliases expanded.
 pub(crate) const MAX_DEPTH: usize = 128;
@@ -19,17 +19,9 @@ const NODE_WEIGHT: usize = 64;
 
 /// Parses a file of one YAML or JSON document. An empty one gives a null scalar.
 pub fn parse(file: &Arc<SourceFile>) -> Result<Node, Diagnostics> {
-    let mut builder = Builder {
-        file,
-        open: Vec::new(),
-        anchors: BTreeMap::new(),
-        root: None,
-        growth: 0,
-        problems: Diagnostics::default(),
-    };
-    if let Err(fatal) = builder.read() {
-        builder.problems.push(fatal);
-    }
+    let mut builder = Builder::new(file);
+    let fatal = events::read(file, |event, range| builder.accept(event, range)).err();
+    builder.problems.extend(fatal);
     if !builder.problems.is_empty() {
         builder.problems.sort_by_key(|problem| problem.span.as_ref().map(|at| at.range().start));
         return Err(builder.problems);
@@ -65,18 +57,17 @@ struct Collection {
     size: Size,
 }
 
-impl Builder<'_> {
-    fn read(&mut self) -> Result<(), Diagnostic> {
-        let file = self.file;
-        let mut options = Options::default();
-        options.emit_comments = false;
-        options.emit_unresolved_aliases = true;
-        options.block_scalar_eof_without_line_feed = true;
-        for event in Parser::new_from_str_with_options(file.text(), options) {
-            let (event, span) = event.map_err(|error| syntax_error::explain(file, &error))?;
-            self.accept(event, span.byte_range().unwrap_or_default())?;
+impl<'a> Builder<'a> {
+    fn new(file: &'a Arc<SourceFile>) -> Self {
+        let problems = Diagnostics::default();
+        Builder {
+            file,
+            open: Vec::new(),
+            anchors: BTreeMap::new(),
+            root: None,
+            growth: 0,
+            problems,
         }
-        Ok(())
     }
 
     fn accept(&mut self, event: Event<'_>, range: Range<usize>) -> Result<(), Diagnostic> {

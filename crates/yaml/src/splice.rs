@@ -327,6 +327,10 @@ impl<'a> Splicer<'a> {
     fn flow_end(&self, slot: Slot<'_>) -> usize {
         let value = slot.value.span.range();
         match slot.key {
+            // Without its space, the colon would become part of the key.
+            Some(_) if value.is_empty() && self.text[value.end..].starts_with(": ") => {
+                value.end + 2
+            }
             Some(_) if value.is_empty() && self.text[value.end..].starts_with(':') => value.end + 1,
             Some(key) if value.is_empty() => key.span.range().end,
             _ => value.end,

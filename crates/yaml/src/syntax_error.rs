@@ -21,6 +21,14 @@ pub(crate) fn explain(file: &Arc<SourceFile>, error: &ScanError) -> Diagnostic {
         _ if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) => {
             ("this line is a merge conflict marker".into(), Some("resolve the conflict"))
         }
+        _ if line.starts_with("```") => {
+            ("this line is a Markdown code fence".into(), Some("remove it"))
+        }
+        // The parser notices only on the line after.
+        _ if text[..line_start + line.len()].lines().rev().take(2).any(has_no_break_space) => (
+            "this line or the one above has a no-break space, which YAML takes for a letter".into(),
+            Some("replace it with an ordinary space"),
+        ),
         _ => describe(error),
     };
     let mut problem = Diagnostic::error(format!("invalid YAML: {cause}"));
@@ -30,6 +38,10 @@ pub(crate) fn explain(file: &Arc<SourceFile>, error: &ScanError) -> Diagnostic {
 
 pub(crate) fn too_deep() -> String {
     format!("values are nested more than {MAX_DEPTH} levels deep")
+}
+
+fn has_no_break_space(line: &str) -> bool {
+    line.trim_start_matches([' ', '-']).starts_with('\u{a0}') || line.contains(":\u{a0}")
 }
 
 fn tab() -> (String, Option<&'static str>) {
@@ -78,6 +90,7 @@ fn describe(error: &ScanError) -> (String, Option<&'static str>) {
         | ErrorKind::InvalidTrailingDoubleQuotedScalar
         | ErrorKind::InvalidTrailingSingleQuotedScalar
         | ErrorKind::MissingAnchorOrAliasName => (error.info(), Some(QUOTE)),
+        ErrorKind::CommentNotSeparated => (error.info(), Some("put a space before the `#`")),
         ErrorKind::RecursionLimitExceeded => (too_deep(), None),
         _ => (error.info(), None),
     }

@@ -107,6 +107,10 @@ fn missing_mistyped_and_unencrypted_values_are_all_reported() {
 #[test]
 fn a_value_that_does_not_decrypt_is_named() {
     assert_says(
+        merge("", "a: {secure: }").unwrap().warnings,
+        "1:14: `secure` has lost its ciphertext",
+    );
+    assert_says(
         config("", "a: {secure: other}").unwrap_err(),
         "1:13: could not decrypt the configuration value `demo:a`",
     );

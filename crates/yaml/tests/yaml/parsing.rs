@@ -34,6 +34,13 @@ fn json_parses_with_tabs_and_surrogate_pairs() {
 }
 
 #[test]
+fn a_dash_or_colon_before_a_comma_is_text_as_in_go_yaml() {
+    let lenient = tree("a: [-, [s3:::, -], {k: -}]\nb: \"x -, \\u0061\"\nc: |\n  [-]\n");
+    let strict = tree("a: ['-', ['s3:::', '-'], {k: '-'}]\nb: x -, a\nc: \"[-]\\n\"");
+    assert_eq!(lenient.to_value(), strict.to_value());
+}
+
+#[test]
 fn document_markers_around_one_document_are_fine() {
     for text in
         ["---\na: 1\n", "%YAML 1.1\n---\na: 1\n...\n", "a: 1\n---\n", "---\n# c\n---\na: 1\n"]
@@ -54,6 +61,8 @@ fn each_fault_is_named_at_its_line() {
         ("a: {<<: 1}\n", "`<<` merges objects"),
         ("a: !!int x\n", "cannot be read as `!!int`"),
         ("a: {{ name }}\n", "a key must be text"),
+        ("a:\u{a0}1\nb: 2\n", "no-break space"),
+        ("```yaml\na: 1\n```\n", "code fence"),
         ("a: b: c\n", "quote a value that contains"),
         ("a: \"open\nb: 1\n", "not closed"),
         ("a: 1\n<<<<<<< ours\nb: 1\n", "merge conflict"),

@@ -29,7 +29,7 @@ pub fn looks_like_a_secret(key: &ConfigKey, value: &str) -> bool {
 fn bits_of(run: &[char]) -> f64 {
     let is_vowel = |c: &char| "aeiouy".contains(c.to_ascii_lowercase());
     let is_word = run.len() >= 3
-        && run.iter().any(is_vowel)
+        && run.iter().any(|c| is_vowel(c) && !c.eq_ignore_ascii_case(&'y'))
         && run.split(is_vowel).all(|consonants| consonants.len() <= 4);
     let per_character = match run {
         [first, ..] if first.is_alphabetic() && is_word && run.len() <= 12 => {

@@ -13,6 +13,7 @@ use crate::session::Stack;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// `<name>`, or `<namespace>:<name>`
     key: String,
     /// Without it, the value is read from standard input, or asked for
     #[arg(allow_negative_numbers = true)]
