@@ -20,4 +20,5 @@ mod types;
 pub use import::{ImportedProgram, ImportedResource, write_imported};
 pub use link::{Linked, Surroundings};
 pub use machine::{Effect, Evaluation, Reply, Ticket};
+pub use packages::full_resource_token;
 pub use syntax::Template;

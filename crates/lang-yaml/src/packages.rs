@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use plumb_diag::Diagnostic;
 use plumb_model::PackageSpec;
-use plumb_schema::{FunctionSchema, ResourceSchema};
+use plumb_schema::{FunctionSchema, PackageSchema, ResourceSchema};
 use plumb_value::{PropertyPath, TypeToken};
 
 use crate::paths;
@@ -106,6 +106,17 @@ impl TokenUse {
     }
 }
 
+/// The full token of a resource type as a program may write it, such as `aws:s3:Bucket`.
+pub fn full_resource_token(
+    schema: Arc<dyn PackageSchema>,
+    token: &str,
+) -> Result<String, Diagnostic> {
+    Ok(match Catalog::new(schema).search(token, false)? {
+        Member::Resource(found) => found.token.to_string(),
+        Member::Function(found) => found.schema.token.clone(),
+    })
+}
+
 /// Looks tokens up in one package, each once.
 pub(crate) struct Catalog {
     package: Package,
@@ -122,28 +133,27 @@ impl Catalog {
     pub fn find(&mut self, token_use: &TokenUse) -> Result<Member, Diagnostic> {
         let table = usize::from(token_use.is_function);
         let found = self.found[table].get(&token_use.token).cloned().unwrap_or_else(|| {
-            let found = self.search(token_use);
+            let found = self.search(&token_use.token, token_use.is_function);
             self.found[table].insert(token_use.token.clone(), found.clone());
             found
         });
         found.map_err(|problem| problem.at(token_use.span.clone()))
     }
 
-    fn search(&self, token_use: &TokenUse) -> Result<Member, Diagnostic> {
-        let token = token_use.token.as_str();
+    fn search(&self, token: &str, is_function: bool) -> Result<Member, Diagnostic> {
         if let Some((_, instead)) = SDK_ONLY_TYPES.iter().find(|(known, _)| *known == token) {
             return Err(Diagnostic::error(format!("`{token}` cannot be used from YAML"))
                 .with_hint(format!("use `{instead}`")));
         }
-        let found = match token_use.provided_package() {
-            Some(_) => self.package.provider().map(|schema| Some(self.resource(token, schema))),
-            None => self.resolve(token, token_use.is_function),
+        let found = match TypeToken::from(token).is_provider() && !is_function {
+            true => self.package.provider().map(|schema| Some(self.resource(token, schema))),
+            false => self.resolve(token, is_function),
         };
         found
             .map_err(|cause| {
                 Diagnostic::error(format!("the schema of `{token}` is faulty: {cause}"))
             })?
-            .ok_or_else(|| self.not_found(token_use))
+            .ok_or_else(|| self.not_found(token, is_function))
     }
 
     /// Tries `a:C` as `a:index:C`, and `a:b:C` as `a:b/c:C`, in any case, as Pulumi does.
@@ -200,9 +210,9 @@ impl Catalog {
         })
     }
 
-    fn not_found(&self, token_use: &TokenUse) -> Diagnostic {
-        let (token, package) = (&token_use.token, self.package.name());
-        let noun = if token_use.is_function { "function" } else { "resource type" };
+    fn not_found(&self, token: &str, is_function: bool) -> Diagnostic {
+        let package = self.package.name();
+        let noun = if is_function { "function" } else { "resource type" };
         let problem = Diagnostic::error(format!("package `{package}` has no {noun} `{token}`"));
         let given = last_part(token);
         let terraform = given.strip_prefix(package).and_then(|rest| rest.strip_prefix('_'));
@@ -219,12 +229,12 @@ impl Catalog {
             let namesakes: Vec<String> = namesakes.collect();
             Some(plumb_diag::nearest(token, &namesakes).or(namesakes.first())?.clone())
         };
-        match (near(token_use.is_function), terraform) {
+        match (near(is_function), terraform) {
             (Some(ours), Some(_)) => {
                 problem.with_hint(format!("`{given}` is Terraform's spelling; write `{ours}`"))
             }
             (Some(ours), None) => problem.with_hint(format!("did you mean `{ours}`?")),
-            (None, _) => match (near(!token_use.is_function), token_use.is_function) {
+            (None, _) => match (near(!is_function), is_function) {
                 (Some(other), true) => problem.with_hint(format!("`{other}` is a resource type")),
                 (Some(other), false) => {
                     problem.with_hint(format!("`{other}` is a function; call it with `fn::invoke`"))

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use plumb_lang_yaml::{ImportedProgram, ImportedResource, write_imported};
+use plumb_lang_yaml::{ImportedProgram, ImportedResource, full_resource_token, write_imported};
 use plumb_state::ResourceState;
 use plumb_value::{ProviderRef, Urn};
 
@@ -65,4 +65,11 @@ fn parent_provider_and_protection_become_options() {
     let found = outcome.registrations.last().unwrap();
     assert_eq!((&*found.name, found.options.protect), ("a.b", Some(true)));
     assert_eq!((&found.options.parent, &found.options.provider), (&child.parent, &child.provider));
+}
+
+#[test]
+fn a_short_type_name_expands_to_its_token() {
+    let full = |token| full_resource_token(test_schema(), token);
+    assert_eq!(full("test:storage:Bucket").unwrap(), "test:storage/bucket:Bucket");
+    assert!(full("test:Bucket").unwrap_err().to_string().contains("`test:storage:Bucket`"));
 }

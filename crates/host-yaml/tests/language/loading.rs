@@ -4,10 +4,13 @@ use crate::stage::Stage;
 fn a_main_file_is_the_program_and_the_project_still_declares_config() {
     let stage = Stage::new("config: {zip: {type: string}}\noutputs: {from: project}")
         .config("zip", "12")
-        .file("Main.yaml", "\u{feff}outputs: {from: yaml, zip: '${zip}'}\r\n");
+        .file("Main.yaml", "\u{feff}outputs: {from: yaml, zip: '${zip}'}\r\npackages: {}\r\n");
     let outcome = stage.ok();
     outcome.assert_outputs("{from: yaml, zip: '12'}");
-    outcome.assert_warnings(&[&["`outputs` is ignored: the program is Main.yaml"]]);
+    outcome.assert_warnings(&[
+        &["Main.yaml:2:1", "`packages` is ignored"],
+        &["`outputs` is ignored: the program is Main.yaml"],
+    ]);
     stage.file("Main.json", r#"{"outputs": {"from": "json"}}"#).ok().assert_outputs("from: json");
 }
 

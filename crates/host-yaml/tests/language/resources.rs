@@ -248,12 +248,14 @@ fn get_reads_a_resource_by_an_id_that_may_be_unknown() {
 resources:
   a: {type: test:Thing}
   fixed: {type: test:storage:Bucket, get: {id: 007, state: {size: 1}}}
-  later: {type: test:Thing, get: {id: '${a.id}'}}
+  later: {type: test:Thing, get: {id: '${a.id}'}, options: {protect: true}}
 ";
     let outcome = Stage::new(program).preview().ok();
     assert_eq!(outcome.resource("fixed").kind, ResourceKind::External { id: Some("007".into()) });
     assert_eq!(outcome.resource("later").kind, ResourceKind::External { id: None });
     outcome.assert_inputs("fixed", "{size: 1}");
+    assert!(outcome.resource("fixed").options.aliases.is_empty());
+    outcome.assert_warnings(&[&["`protect` has no effect"]]);
 }
 
 #[test]

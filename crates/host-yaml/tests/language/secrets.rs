@@ -68,6 +68,7 @@ variables:
   marked: {fn::select: [{fn::secret: 77}, [quince2]], extra: !odd 1}
   feeding: !odd quince3
   anchored: !odd &pw quince4
+  bang: {fn::secret: !quince14 }
   typo: {fn::secrte: quince5}
   broken: {fn::secret: 'pass${quince6}word'}
   path: {fn::readFile: {fn::secret: quince7}}

@@ -181,7 +181,7 @@ impl<'a> Exporter<'a> {
             (_, Type::Enum { underlying, values }) => {
                 let value = self.convert(datum, underlying, place)?;
                 if !values.contains(&value) {
-                    self.complain(|this| this.not_a_member(datum, values), place.span);
+                    self.complain(|this| this.not_a_member(datum, values, place), place.span);
                 }
                 Some(value)
             }
@@ -238,7 +238,7 @@ impl<'a> Exporter<'a> {
         handle.id().unwrap_or_else(|| handle.registered.urn.as_str().into())
     }
 
-    fn not_a_member(&self, datum: &Datum, values: &[Value]) -> Diagnostic {
+    fn not_a_member(&self, datum: &Datum, values: &[Value], place: Place<'_>) -> Diagnostic {
         // An enum may be out of date, and Pulumi lets through what the program does not spell out.
         let severity = if datum.literal { Severity::Error } else { Severity::Warning };
         let names: Vec<_> =
@@ -246,7 +246,10 @@ impl<'a> Exporter<'a> {
         let listed = list_names(&names).unwrap_or_default();
         let problem =
             Diagnostic::new(severity, format!("{} must be one of {listed}", self.subject()));
-        problem.suggesting(&datum.as_text().unwrap_or_default(), &names)
+        match datum.as_text().filter(|_| !place.secret) {
+            Some(given) => problem.suggesting(&given, &names),
+            None => problem,
+        }
     }
 
     /// The first choice that fits without complaint, or else the one with the fewest. A scalar

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use plumb_diag::{Diagnostic, Span};
-use plumb_model::{Alias, AliasSpec, PackageSpec, Registered, Registration, ResourceKind};
+use plumb_model::{
+    Alias, AliasSpec, PackageSpec, Registered, Registration, ResourceKind, ResourceOptions,
+};
 use plumb_schema::{ObjectType, Type};
 use plumb_value::{PropertyPath, ProviderRef, Segment, TypeToken, Urn, Value};
 
@@ -207,9 +209,17 @@ impl Attempt<'_> {
             None => return,
         };
         registration.kind = ResourceKind::External { id };
-        // Pulumi records no dependencies for a read.
+        // Pulumi records neither dependencies nor other options for a read.
         registration.property_dependencies.clear();
-        registration.options.dependencies.clear();
+        let ResourceOptions { parent, provider, package, additional_secret_outputs, .. } =
+            std::mem::take(&mut registration.options);
+        registration.options = ResourceOptions {
+            parent,
+            provider,
+            package,
+            additional_secret_outputs,
+            ..ResourceOptions::default()
+        };
     }
 
     fn lookup_id(&mut self, expr: &Expr, registration: &Registration) -> Option<String> {

@@ -139,9 +139,10 @@ impl Expr {
 
 impl Parser {
     pub(super) fn expr(&mut self, node: &Node) -> Expr {
-        if let Some(tag) = node.tag().filter(|tag| !tag.starts_with("!!") && *tag != "!") {
-            let problem = Diagnostic::warning(format!("the tag `{tag}` is ignored"))
-                .with_hint("references are written `${name}`, and functions `fn::name: …`");
+        if node.tag().is_some_and(|tag| !tag.starts_with("!!") && tag != "!") {
+            // Not named, since it may be a password that starts with `!`.
+            let problem = Diagnostic::warning("this value's `!` tag is ignored")
+                .with_hint("quote text that starts with `!`; a reference is written `${name}`");
             self.report(problem.at(node.span().clone()));
         }
         let kind = match node.view() {

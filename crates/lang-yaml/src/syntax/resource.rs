@@ -32,6 +32,17 @@ const OPTIONS: &[&str] = &[
     "version",
 ];
 
+/// The options that mean something for a resource that is only read.
+const READ_OPTIONS: &[&str] = &[
+    "additionalSecretOutputs",
+    "dependsOn",
+    "parent",
+    "pluginDownloadURL",
+    "provider",
+    "providers",
+    "version",
+];
+
 #[derive(Default)]
 pub(crate) struct ResourceDeclaration {
     /// Its place in the template's token uses; `None` if it has no usable `type`.
@@ -121,6 +132,11 @@ impl Parser {
                 );
             self.report(problem.at(get.key.span().clone()));
         }
+        if let Some(options) = field("options")
+            && (resource.lookup.is_some() || resource_type.token == STACK_REFERENCE)
+        {
+            self.vet_read_options(&options.value);
+        }
         if name.is_empty() && resource.name.is_none() {
             self.report(Diagnostic::error("a resource needs a name").at(entry.key.span().clone()));
         }
@@ -144,6 +160,17 @@ impl Parser {
         if let Some(entry) = get.filter(|_| is_provider) {
             let problem = Diagnostic::error("a provider cannot be read with `get`");
             self.report(problem.at(entry.key.span().clone()));
+        }
+    }
+
+    fn vet_read_options(&mut self, options: &Node) {
+        for entry in options.as_mapping().unwrap_or_default() {
+            let option = entry.name();
+            if OPTIONS.contains(&option) && !READ_OPTIONS.contains(&option) {
+                let message = format!("`{option}` has no effect on a resource that is only read");
+                let problem = Diagnostic::warning(message).with_hint("remove it");
+                self.report(problem.at(entry.key.span().clone()));
+            }
         }
     }
 

@@ -12,6 +12,18 @@ const SECTIONS: &[&str] =
 
 const PLUGIN_SECTIONS: &[&str] = &["components", "namespace"];
 
+/// The project's keys that do something, as opposed to describing it.
+const PROJECT_SETTINGS: &[&str] = &[
+    "backend",
+    "main",
+    "options",
+    "packages",
+    "plugins",
+    "plumb",
+    "requiredPulumiVersion",
+    "stackConfigDir",
+];
+
 /// Whether a key describes the project, not the program.
 fn is_project_key(key: &str) -> bool {
     PROJECT_KEYS.contains(&key) || key == "version"
@@ -57,6 +69,7 @@ impl Template {
         parser.declare_referenced_stacks();
         if main.is_some() {
             parser.unused_sections(project, root);
+            parser.unused_settings(entries);
         }
         Ok(parser.template)
     }
@@ -144,6 +157,15 @@ impl Parser {
                 "`{name}` looks like a resource, but is in `{section}`"
             ));
             self.report(problem.at(entry.key.span().clone()).with_hint("move it to `resources`"));
+        }
+    }
+
+    fn unused_settings(&mut self, main: &[Entry]) {
+        for entry in main.iter().filter(|entry| PROJECT_SETTINGS.contains(&entry.name())) {
+            let problem = Diagnostic::warning(format!("`{}` is ignored here", entry.name()));
+            self.report(
+                problem.at(entry.key.span().clone()).with_hint("move it to the project file"),
+            );
         }
     }
 
