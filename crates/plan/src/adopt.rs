@@ -1,10 +1,12 @@
 //! Objects that exist already: the `import` option, and resources that are only read.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use plumb_diag::Diagnostic;
 use plumb_model::{Diff, Event, ReadPurpose, ReadRequest, Registered, RemoteObject, Step, StepOp};
 use plumb_state::{EntryId, ResourceState};
+use plumb_value::Urn;
 
 use crate::providers::{Handler, Instance};
 use crate::register::{Job, answer};
@@ -121,6 +123,7 @@ impl Run {
         let entry = self.ledger().next_entry();
         let old = old.filter(|old| !old.pending_replacement).cloned();
         let new = self.install(job, imported, None);
+        self.registry.borrow_mut().holders = None;
         let op = if old.is_some() { StepOp::ImportReplacement } else { StepOp::Import };
         self.note_adoption(Step::new(op, new.urn.clone(), old, Some(Arc::clone(&new))));
         if !changed {
@@ -128,6 +131,35 @@ impl Run {
         }
         let adopted = Job { old: Some(entry), alias: None, ..job.clone() };
         self.update(&adopted, entry, new, change).await.map(Some)
+    }
+
+    /// Another entry with the same object. Equal IDs prove little in general, but they do when one
+    /// of the two imported its object by that ID, and the other may still need it.
+    pub fn other_holder(&self, entry: EntryId, state: &ResourceState) -> Option<Urn> {
+        let (ledger, mut registry) = (self.ledger(), self.registry.borrow_mut());
+        let object = |state: &ResourceState| Some((state.type_token.clone(), state.id.clone()?));
+        let holders = registry.holders.get_or_insert_with(|| {
+            let imported = ledger.entries().filter(|(_, state)| state.import_id.is_some());
+            let mut holders: BTreeMap<_, _> =
+                imported.filter_map(|(_, state)| Some((object(state)?, Vec::new()))).collect();
+            if !holders.is_empty() {
+                for (id, state) in ledger.entries() {
+                    object(state)
+                        .and_then(|object| holders.get_mut(&object))
+                        .into_iter()
+                        .for_each(|ids| ids.push(id));
+                }
+            }
+            holders
+        });
+        let mut others = holders
+            .get(&object(state)?)?
+            .iter()
+            .filter(|id| **id != entry)
+            .filter_map(|id| ledger.get(*id));
+        others
+            .find(|other| !other.external && !other.pending_replacement)
+            .map(|other| other.urn.clone())
     }
 
     fn note_adoption(&self, step: Step) {

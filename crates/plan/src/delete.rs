@@ -9,11 +9,12 @@ use futures_util::stream::FuturesUnordered;
 use plumb_diag::Diagnostic;
 use plumb_model::{Cause, DeleteRequest, Diff, Event, SourceMap, Step, StepOp};
 use plumb_state::{Change, EntryId, Link, OperationKind, ResourceState};
-use plumb_value::TypeToken;
+use plumb_value::{TypeToken, Urn};
 
 use crate::ProviderCall;
 use crate::graph::Graph;
 use crate::providers::Handler;
+use crate::refresh::is_readable;
 use crate::run::{Fallible, Halt, Run};
 
 pub(crate) struct Deleter<'a> {
@@ -22,8 +23,6 @@ pub(crate) struct Deleter<'a> {
     doomed: BTreeSet<EntryId>,
     /// Live entries stay in the state, marked, until they are created again.
     replacing: bool,
-    /// Entries to drop without asking their provider, as another entry holds the same object.
-    pub shared: BTreeSet<EntryId>,
     /// `deletedWith`: the steps that are done when each entry is gone, and no sooner.
     riders: RefCell<BTreeMap<EntryId, Vec<(EntryId, Step)>>>,
     /// The types of deleted objects that a new object may have been the same as.
@@ -39,7 +38,6 @@ impl<'a> Deleter<'a> {
             graph,
             doomed,
             replacing: false,
-            shared: BTreeSet::new(),
             riders: RefCell::default(),
             suspect_types: RefCell::default(),
             lost: RefCell::default(),
@@ -112,7 +110,7 @@ impl<'a> Deleter<'a> {
         let step = Step {
             diff,
             cause,
-            ..Step::new(op, state.urn.clone(), Some(Arc::clone(&state)), None)
+            ..Step::new(op, self.name_of(entry, &state), Some(Arc::clone(&state)), None)
         };
         let mut riders = self.riders.borrow_mut().remove(&entry).unwrap_or_default();
         if let Some(carrier) = self.carrier(entry, &state) {
@@ -139,15 +137,26 @@ impl<'a> Deleter<'a> {
         Ok(())
     }
 
-    /// The doomed entry that this one is deleted with.
+    /// The doomed entry that this one is deleted with. If several entries could be meant, none is:
+    /// a needless delete does no harm, and a missing one leaves an orphan.
     fn carrier(&self, entry: EntryId, state: &ResourceState) -> Option<EntryId> {
-        let links =
-            self.graph.needs(entry).iter().filter(|_| state.custom && !state.pending_replacement);
-        // Of several entries with that URN, it belongs to the one just before it.
-        let (_, carrier) = links
-            .filter(|(link, _)| *link == Link::DeletedWith)
-            .max_by_key(|(_, id)| self.graph.rank(*id))?;
-        (self.doomed.contains(carrier) && !state.type_token.is_provider()).then_some(*carrier)
+        if !is_readable(state) {
+            return None;
+        }
+        let links = self.graph.needs(entry).iter().filter(|(link, _)| *link == Link::DeletedWith);
+        let mut candidates: Vec<EntryId> = links.map(|(_, id)| *id).collect();
+        // Replacing a resource taints those that stay with its old object.
+        if candidates.len() > 1 && state.taint && state.init_errors.is_empty() {
+            candidates.retain(|id| self.run.entry(*id).is_some_and(|candidate| candidate.delete));
+        }
+        candidates
+            .first()
+            .copied()
+            .filter(|carrier| candidates.len() == 1 && self.doomed.contains(carrier))
+    }
+
+    fn name_of(&self, entry: EntryId, state: &ResourceState) -> Urn {
+        self.run.registry.borrow().former_names.get(&entry).unwrap_or(&state.urn).clone()
     }
 
     fn departure(&self, entry: EntryId) -> Option<Change> {
@@ -176,11 +185,18 @@ impl<'a> Deleter<'a> {
         state: &Arc<ResourceState>,
     ) -> Fallible<Vec<Change>> {
         let run = self.run;
-        let is_spared = state.external
-            || state.retain_on_delete
-            || state.pending_replacement
-            || self.shared.contains(&entry);
-        if is_spared || run.settings.preview || state.type_token.is_provider() {
+        if !is_readable(state) || state.external || state.retain_on_delete {
+            return Ok(Vec::new());
+        }
+        if let Some(other) = run.other_holder(entry, state) {
+            let warning = format!(
+                "only the entry is dropped: `{}` holds the same object, by an import",
+                other.name()
+            );
+            run.report(Diagnostic::warning(warning).on(&state.urn));
+            return Ok(Vec::new());
+        }
+        if run.settings.preview {
             return Ok(Vec::new());
         }
         let source = SourceMap::default();
@@ -189,7 +205,7 @@ impl<'a> Deleter<'a> {
         };
         let operation = run.begin(OperationKind::Deleting, Arc::clone(state)).await?;
         let request = DeleteRequest {
-            urn: state.urn.clone(),
+            urn: self.name_of(entry, state),
             id: state.id.clone().unwrap_or_default(),
             inputs: Arc::clone(&state.inputs),
             outputs: Arc::clone(&state.outputs),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use plumb_diag::{Diagnostic, Span};
 use plumb_model::{Alias, AliasParent, Registration, ResourceKind, ResourceOptions, Settings};
 use plumb_state::{EntryId, Ledger};
-use plumb_value::{ProviderRef, Urn};
+use plumb_value::{ProviderRef, TypeToken, Urn};
 
 /// What this run has learnt about the program's resources.
 #[derive(Default)]
@@ -22,6 +22,10 @@ pub(crate) struct Registry {
     pub following: BTreeSet<EntryId>,
     /// Entries made in this run, and whether by finishing an interrupted create.
     pub created: BTreeMap<EntryId, Origin>,
+    /// The entries with the type and ID of each imported object; worked out again after an import.
+    pub holders: Option<BTreeMap<(TypeToken, String), Vec<EntryId>>>,
+    /// Replaced entries that followed an alias. Each is still deleted under the URN that it had.
+    pub former_names: BTreeMap<EntryId, Urn>,
     /// Components whose children could not be built, and so were not registered.
     pub opaque: BTreeSet<Urn>,
 }

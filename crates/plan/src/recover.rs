@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use plumb_diag::Diagnostic;
 use plumb_model::{
-    Aftermath, Cause, Event, Operation, ReadPurpose, ReadRequest, Recovery, RemoteObject,
-    ResourceOptions, SourceMap, Step, StepOp,
+    Aftermath, Cause, Event, Operation, ProviderResult, ReadPurpose, ReadRequest, Recovery,
+    RemoteObject, ResourceOptions, SourceMap, Step, StepOp,
 };
 use plumb_state::{
     Change, EntryId, Link, OperationId, OperationKind, PendingOperation, PlumbRecord, ResourceState,
@@ -122,15 +122,11 @@ impl Run {
                     });
                     continue;
                 }
-                Err(error) => {
-                    let warning = format!("could not read it: {}", error.diagnostics);
-                    self.report(
-                        Diagnostic::warning(warning)
-                            .on(&old.urn)
-                            .with_hint("run `refresh` once the provider answers"),
-                    );
-                    (*old).clone()
+                Err(error) if kind == OperationKind::Deleting => {
+                    return Err(self.fail_on(&old.urn, &SourceMap::default(), error.diagnostics));
                 }
+                // Making the update again settles it just as well.
+                Err(_) => (*old).clone(),
             };
             new.init_errors.clone_from(&old.init_errors);
             if kind == OperationKind::Updating && new.init_errors.is_empty() {
@@ -184,11 +180,19 @@ impl Run {
         goal.relink(|link, target| {
             (link == Link::Provider || self.ledger().live(target).is_some()).then(|| target.clone())
         });
-        let old = self.ledger().live(urn).map(|(entry, _)| entry);
-        let job = self.job_from_state(&goal, old).await?;
+        let former_urns = std::mem::take(&mut goal.aliases);
+        let old = [urn]
+            .into_iter()
+            .chain(&former_urns)
+            .find_map(|name| Some((self.ledger().live(name)?.0, name.clone())));
+        let (old, old_urn) = old.unzip();
+        let job = Job {
+            alias: old_urn.filter(|old_urn| old_urn != urn),
+            ..self.job_from_state(&goal, old).await?
+        };
         let Handler::Instance(instance) = job.handler else { return self.leave_pending(urn) };
         let recovery = match told_id {
-            Some(id) => match self.look_up(instance, &goal, id).await {
+            Some(id) => match self.look_up_or_assume(instance, &goal, id).await {
                 Ok(Some(object)) => Recovery::Adopt(object),
                 Ok(None) => {
                     return Err(self.fail(job.error(format!("resource '{id}' does not exist"))));
@@ -244,7 +248,7 @@ impl Run {
         instance: Instance,
         state: &ResourceState,
         id: &str,
-    ) -> plumb_model::ProviderResult<Option<RemoteObject>> {
+    ) -> ProviderResult<Option<RemoteObject>> {
         let request = ReadRequest {
             urn: state.urn.clone(),
             id: id.to_owned(),
@@ -259,6 +263,30 @@ impl Run {
             id: object.id.or(Some(id.to_owned())),
             inputs: None,
             ..object
+        }))
+    }
+
+    /// Not every provider can import, but any can refresh an entry made of the ID and the inputs.
+    async fn look_up_or_assume(
+        &self,
+        instance: Instance,
+        state: &ResourceState,
+        id: &str,
+    ) -> ProviderResult<Option<RemoteObject>> {
+        let error = match self.look_up(instance, state, id).await {
+            Err(error) => error,
+            found => return found,
+        };
+        let assumed = ResourceState {
+            id: Some(id.to_owned()),
+            outputs: Arc::clone(&state.inputs),
+            ..state.clone()
+        };
+        let read = self.read_again(instance, &assumed).await.map_err(|_| error)?;
+        Ok(read.map(|read| RemoteObject {
+            id: read.id,
+            outputs: Arc::unwrap_or_clone(read.outputs),
+            ..RemoteObject::default()
         }))
     }
 

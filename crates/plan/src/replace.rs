@@ -11,7 +11,7 @@ use plumb_value::{PropertyPath, Urn, Value};
 use crate::delete::Deleter;
 use crate::identity::Standing;
 use crate::register::Job;
-use crate::run::{Fallible, Halt, Run};
+use crate::run::{Fallible, Run};
 use crate::sync::Permit;
 use crate::{diff, ignore};
 
@@ -133,11 +133,9 @@ impl Run {
     async fn delete_first(&self, job: &Job, root: EntryId, step: &Step) -> Fallible {
         let condemned = self.condemn_dependents(root).await?;
         // Every refusal comes before the first delete.
-        let refusals =
-            condemned.iter().filter_map(|dependent| self.refusal(job, step, dependent.entry));
-        if refusals.map(|refusal| self.fail(refusal)).count() > 0 {
-            return Err(Halt);
-        }
+        self.refuse_all(
+            condemned.iter().filter_map(|dependent| self.refusal(job, step, dependent.entry)),
+        )?;
         let doomed = condemned.iter().map(|dependent| dependent.entry).chain([root]).collect();
         let deleter = Deleter::for_replacement(self, doomed);
         for dependent in condemned.iter().rev() {

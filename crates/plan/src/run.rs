@@ -106,6 +106,7 @@ impl Run {
         if !matches!(self.settings.operation, Operation::Update) {
             self.require_selection_matches()?;
         }
+        self.require_default_naming()?;
         self.add_missing_providers();
         self.recover().await?;
         if self.settings.run_program && self.only_updates_providers() {
@@ -124,6 +125,21 @@ impl Run {
                 self.sweep().await
             }
         }
+    }
+
+    /// Going on would give new objects names that the user has ruled out.
+    fn require_default_naming(&self) -> Fallible {
+        let is_naming = |key: &&String| key.split('.').next() == Some("pulumi:autonaming");
+        let keys = self
+            .settings
+            .config
+            .keys()
+            .filter(is_naming)
+            .filter(|_| matches!(self.settings.operation, Operation::Update));
+        self.refuse_all(keys.map(|key| {
+            Diagnostic::error(format!("the configuration key `{key}` is not supported"))
+                .with_hint("remove it, and set the names that must not be random in the program")
+        }))
     }
 
     /// Whether a program in this run serves only to configure providers.
@@ -211,6 +227,11 @@ impl Run {
         self.report(diagnostic);
         self.note_failure();
         Halt
+    }
+
+    /// Fails with each of the errors, if there are any.
+    pub fn refuse_all(&self, errors: impl IntoIterator<Item = Diagnostic>) -> Fallible {
+        errors.into_iter().fold(Ok(()), |_, error| Err(self.fail(error)))
     }
 
     /// Fails so that not even independent work goes on.

@@ -40,6 +40,7 @@ impl Picked {
         };
         if !patterns.is_empty() {
             snapshot.resources.iter().for_each(|state| picked.consider(state, None));
+            intents(snapshot).for_each(|state| picked.consider(state, state.aliases.first()));
         }
         picked
     }
@@ -69,6 +70,8 @@ impl Selection {
             known: snapshot
                 .resources
                 .iter()
+                .map(AsRef::as_ref)
+                .chain(intents(snapshot))
                 .filter(|_| any)
                 .map(|state| state.urn.clone())
                 .collect(),
@@ -102,6 +105,12 @@ impl Run {
         let urns = || selection.known.iter().chain(registry.urns());
         let mut result = Ok(());
         for picked in [&selection.targets, &selection.excludes, &selection.replace] {
+            if picked.with_dependents && picked.patterns.is_empty() {
+                let flag = picked.flag;
+                self.report(Diagnostic::warning(format!(
+                    "{flag}-dependents has no effect without {flag}"
+                )));
+            }
             for pattern in picked
                 .patterns
                 .iter()
@@ -124,6 +133,11 @@ impl Run {
         }
         result
     }
+}
+
+/// The resources of pending operations, which recovery may add to the state.
+fn intents(snapshot: &Snapshot) -> impl Iterator<Item = &ResourceState> {
+    snapshot.pending_operations.iter().map(|operation| operation.resource.as_ref())
 }
 
 /// `*` matches any text without a colon, and `**` any text at all.

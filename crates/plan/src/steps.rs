@@ -31,7 +31,7 @@ pub(crate) fn half_done(state: &ResourceState, partial: Partial) -> ResourceStat
     let mut state = with_object(state, partial.object);
     state.taint |= partial.taint;
     state.init_errors = partial.reasons;
-    if state.init_errors.is_empty() && !state.taint {
+    if state.init_errors.is_empty() {
         state.init_errors.push("the last operation did not finish".to_owned());
     }
     state
@@ -174,6 +174,8 @@ impl Run {
                 .map_err(fail)?;
         }
         let mut intent = new.clone();
+        // Recovery must know which entry the new object replaces.
+        intent.aliases.extend(job.alias.clone());
         intent.plumb.automatic_name = recover::automatic_name(&job.goal, &new.inputs);
         let operation = self.begin(OperationKind::Creating, Arc::new(intent)).await?;
         let error = match self
@@ -215,6 +217,10 @@ impl Run {
             } else {
                 changes.push(Change::MarkReplaced(entry));
                 self.taint_followers(entry, &mut changes);
+                self.registry
+                    .borrow_mut()
+                    .former_names
+                    .extend(job.alias.clone().map(|alias| (entry, alias)));
             }
             // An old object of another type must still be deleted as what it is.
             changes.extend(
@@ -227,10 +233,15 @@ impl Run {
         new.modified.clone_from(&new.created);
         let (entry, new) = (self.ledger().next_entry(), Arc::new(new));
         changes.push(Change::Add(Arc::clone(&new)));
+        let origin = if self.registry.borrow().get(&new.urn).is_some() {
+            Origin::Program
+        } else {
+            Origin::Recovery
+        };
+        // A recovered entry belongs to the old program, and stays behind the old entries it uses.
+        changes.extend((origin == Origin::Program).then_some(Change::Finish(entry)));
         self.commit(changes);
         let mut registry = self.registry.borrow_mut();
-        let origin =
-            if registry.get(&new.urn).is_some() { Origin::Program } else { Origin::Recovery };
         registry.created.insert(entry, origin);
         if origin == Origin::Program {
             registry.own(entry, &new.urn);

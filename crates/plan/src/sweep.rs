@@ -11,7 +11,7 @@ use crate::delete::Deleter;
 use crate::graph::Graph;
 use crate::identity::Standing;
 use crate::replace::protected;
-use crate::run::{Fallible, Halt, Run};
+use crate::run::{Fallible, Run};
 
 /// What becomes of an entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,62 +37,65 @@ impl Run {
         if nothing_left {
             return Ok(());
         }
-        let graph = Graph::new(&self.ledger());
+        let graph = Graph::for_deletion(&self.ledger());
         let doomed = self.choose_doomed(&graph)?;
-        let shared = self.imported_elsewhere(&doomed);
-        let mut deleter = Deleter::new(self, &graph, doomed);
-        deleter.shared = shared;
+        let deleter = Deleter::new(self, &graph, doomed);
         deleter.delete_all().await;
         self.restore_lost(&deleter).await
     }
 
     fn choose_doomed(&self, graph: &Graph) -> Fallible<BTreeSet<EntryId>> {
         let ledger = self.ledger();
-        let entries = || graph.order().iter().filter_map(|id| Some((*id, ledger.get(*id)?)));
-        let mut fates = BTreeMap::new();
-        let mut unseen = self.registry.borrow().opaque.clone();
-        for (id, state) in entries() {
-            let is_unseen = state.parent.as_ref().is_some_and(|parent| unseen.contains(parent));
-            if is_unseen {
-                unseen.insert(state.urn.clone());
-            }
-            fates.insert(id, if is_unseen { Fate::Spared } else { self.first_fate(id, state) });
-        }
+        let mut fates = self.first_fates(graph);
         let mut refusals = Vec::new();
-        for (id, state) in entries().rev() {
-            for (link, needed) in graph.needs(id) {
-                let Some(needed_state) =
-                    ledger.get(*needed).filter(|_| fates[needed] == Fate::Doomed)
-                else {
+        for id in graph.order().iter().rev() {
+            for (link, needed) in graph.needs(*id) {
+                if fates[id] == Fate::Doomed || fates[needed] != Fate::Doomed {
                     continue;
-                };
-                let survives = |(successor, _)| fates.get(&successor) != Some(&Fate::Doomed);
+                }
+                let needed_state = ledger.get(*needed);
+                let is_replaced = needed_state.is_some_and(|state| state.delete);
+                let successor =
+                    needed_state.filter(|_| is_replaced).and_then(|state| ledger.live(&state.urn));
                 let is_succeeded =
-                    needed_state.delete && ledger.live(&needed_state.urn).is_some_and(survives);
-                let fate = match (fates[&id], link) {
-                    (Fate::Doomed, _) => continue,
+                    successor.is_some_and(|(successor, _)| fates[&successor] != Fate::Doomed);
+                let fate = match (fates[id], link) {
                     (Fate::Failed, _) => Fate::Failed,
-                    (_, Link::Provider) if needed_state.delete => Fate::Spared,
+                    (_, Link::Provider) if is_replaced => Fate::Spared,
                     (Fate::Current, _) => continue,
-                    (_, Link::DeletedWith) if needed_state.delete => Fate::Spared,
+                    (_, Link::DeletedWith) if is_replaced => Fate::Spared,
                     _ if is_succeeded => continue,
-                    (Fate::Untargeted, _) if !needed_state.delete => {
+                    (Fate::Untargeted, _) if !is_replaced => {
+                        // A component's child may be targeted though others use the component.
+                        let Some((state, needed_state)) = ledger.get(*id).zip(needed_state) else {
+                            continue;
+                        };
                         refusals.push(stranded(state, needed_state));
                         Fate::Spared
                     }
-                    (Fate::Untargeted | Fate::Spared, _) => Fate::Spared,
+                    _ => Fate::Spared,
                 };
                 fates.insert(*needed, fate);
             }
         }
-        let doomed: BTreeSet<EntryId> =
-            fates.into_iter().filter(|(_, fate)| *fate == Fate::Doomed).map(|(id, _)| id).collect();
-        refusals.extend(doomed.iter().filter_map(|id| self.protection_refusal(&ledger, *id)));
-        if refusals.into_iter().map(|refusal| self.fail(refusal)).count() > 0 {
-            Err(Halt)
-        } else {
-            Ok(doomed)
-        }
+        fates.retain(|_, fate| *fate == Fate::Doomed);
+        refusals.extend(fates.keys().filter_map(|id| self.protection_refusal(&ledger, *id)));
+        self.refuse_all(refusals)?;
+        Ok(fates.into_keys().collect())
+    }
+
+    /// Each node's fate before the needs of those that stay are taken into account.
+    fn first_fates(&self, graph: &Graph) -> BTreeMap<EntryId, Fate> {
+        let mut unseen = self.registry.borrow().opaque.clone();
+        let mut fate_of = |id| match self.entry(id) {
+            None => Fate::Doomed,
+            Some(state) if state.parent.as_ref().is_some_and(|parent| unseen.contains(parent)) => {
+                unseen.insert(state.urn.clone());
+                Fate::Spared
+            }
+            Some(state) => self.first_fate(id, &state),
+        };
+        graph.order().iter().map(|id| (*id, fate_of(*id))).collect()
     }
 
     fn first_fate(&self, id: EntryId, state: &ResourceState) -> Fate {
@@ -122,33 +125,6 @@ impl Run {
                 format!("`{}` cannot be deleted, as it is marked for protection", state.urn.name()),
             )
         })
-    }
-
-    /// Doomed entries whose object was imported under another name, and so must not be deleted.
-    fn imported_elsewhere(&self, doomed: &BTreeSet<EntryId>) -> BTreeSet<EntryId> {
-        let ledger = self.ledger();
-        let object = |state: &'_ ResourceState| {
-            (state.type_token.clone(), state.id.clone(), state.provider.clone())
-        };
-        let imports = ledger
-            .entries()
-            .filter(|(id, state)| state.import_id.is_some() && !doomed.contains(id));
-        let imports: BTreeMap<_, _> =
-            imports.map(|(_, state)| (object(state), state.urn.name())).collect();
-        let mut shared = BTreeSet::new();
-        for (id, state) in doomed
-            .iter()
-            .filter(|_| !imports.is_empty())
-            .filter_map(|id| Some((*id, ledger.get(*id)?)))
-        {
-            if let Some(name) = imports.get(&object(state)).filter(|_| !state.external) {
-                let warning =
-                    format!("only the entry is dropped: `{name}` has imported this object");
-                self.report(Diagnostic::warning(warning).on(&state.urn));
-                shared.insert(id);
-            }
-        }
-        shared
     }
 
     /// Creates again whatever this run made and then took away by deleting another entry.

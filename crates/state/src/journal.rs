@@ -24,7 +24,7 @@ pub enum Change {
     Begin(PendingOperation),
     /// The operation's outcome is known, and is in the other changes of this entry.
     End(OperationId),
-    /// A new entry, finished in this run.
+    /// A new entry, behind all others until it is finished.
     Add(Arc<ResourceState>),
     /// New content for an entry, which keeps its place.
     Set(EntryId, Arc<ResourceState>),

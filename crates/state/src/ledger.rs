@@ -91,10 +91,6 @@ impl Ledger {
         self.with_urn(urn).find(|(_, state)| !state.delete)
     }
 
-    pub fn is_finished(&self, id: EntryId) -> bool {
-        matches!(self.entries.get(id.0), Some(Some(Slot { finished: Some(_), .. })))
-    }
-
     pub fn operations(&self) -> impl Iterator<Item = (OperationId, &PendingOperation)> {
         self.operations
             .iter()
@@ -115,11 +111,7 @@ impl Ledger {
                     .and_then(Option::take)
                     .ok_or(ReplayError::NoSuchOperation(id.0))?;
             }
-            Change::Add(state) => {
-                let id = self.next_entry();
-                self.push(Arc::clone(state));
-                self.finish(id)?;
-            }
+            Change::Add(state) => self.push(Arc::clone(state)),
             Change::Set(id, state) => {
                 let previous = std::mem::replace(&mut self.slot(*id)?.state, Arc::clone(state));
                 self.unindex(*id, &previous.urn);

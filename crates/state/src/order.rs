@@ -61,6 +61,16 @@ pub(crate) fn sort(mut entries: Vec<Placed>) -> Vec<(EntryId, Arc<ResourceState>
                 })
             };
             let with_visit = |visit| candidates().find(|index| visits[*index] == visit);
+            // An old entry may still use a replaced object, which only their order records.
+            let referrer = &entries[frame.entry];
+            let stood_before =
+                |other: &Placed| !referrer.current && !other.current && other.id < referrer.id;
+            if let Some(next) = candidates()
+                .find(|index| visits[*index] == Visit::Waiting && stood_before(&entries[*index]))
+            {
+                stack.push(open(next, &entries, &mut visits));
+                continue;
+            }
             match (with_visit(Visit::Done), with_visit(Visit::Waiting), with_visit(Visit::Open)) {
                 (None, Some(next), _) => stack.push(open(next, &entries, &mut visits)),
                 (None, None, Some(closing)) => {
@@ -92,7 +102,8 @@ fn break_cycle(
     let weakest = (first..stack.len()).min_by_key(|depth| {
         let frame = &stack[*depth];
         let link = frame.remaining.last().map(|(link, _)| *link);
-        (link == Some(Link::Provider), entries[frame.entry].current, link)
+        let entry = &entries[frame.entry];
+        (link == Some(Link::Provider), entry.current, !entry.state.delete, link)
     });
     for abandoned in stack.drain(weakest.unwrap_or(first) + 1..) {
         visits[abandoned.entry] = Visit::Waiting;

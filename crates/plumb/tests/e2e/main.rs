@@ -5,8 +5,11 @@
 mod config;
 mod deploy;
 mod host_provider;
+mod lifecycle;
+mod peer;
 mod plugins;
 mod pulumi_providers;
+mod soak;
 mod stack;
 mod state;
 mod terraform;
