@@ -4,7 +4,7 @@ use plumb_display::Action;
 use plumb_model::Operation;
 use plumb_store::Removal;
 
-use super::deploy::{Mode, PlanFlags, with_deployment};
+use super::deploy::{FailureFlag, Mode, PlanFlags, with_deployment};
 use crate::context::Context;
 use crate::error::Result;
 
@@ -23,9 +23,8 @@ pub struct Args {
     /// Spare protected resources, and all that they need
     #[arg(long, conflicts_with_all = ["ignore_protect", "target"])]
     exclude_protected: bool,
-    /// After a failure, go on with whatever the failed resource does not need
-    #[arg(long, env = "PULUMI_CONTINUE_ON_ERROR", hide_env_values = true)]
-    continue_on_error: bool,
+    #[command(flatten)]
+    on_failure: FailureFlag,
     /// Once it is empty, remove the stack and its configuration file too
     #[arg(long)]
     remove: bool,
@@ -38,7 +37,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     let mut request = args.flags.into_request(context, Action::Destroy, mode)?;
     request.settings.operation = Operation::Destroy;
     request.settings.exclude_protected = args.exclude_protected;
-    request.settings.continue_on_error = args.continue_on_error;
+    request.settings.continue_on_error = args.on_failure.continues();
     let (stack, is_empty) = with_deployment(context, &request, async |deployment| {
         deployment.carry_out().await?;
         let left = &deployment.snapshot;

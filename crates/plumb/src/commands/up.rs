@@ -1,6 +1,6 @@
 //! `plumb up`.
 
-use super::deploy::{Mode, ProgramFlags, with_deployment};
+use super::deploy::{FailureFlag, Mode, ProgramFlags, with_deployment};
 use crate::context::Context;
 use crate::error::Result;
 
@@ -13,9 +13,8 @@ pub struct Args {
     /// Update without a preview, and without asking
     #[arg(short = 'f', long)]
     skip_preview: bool,
-    /// After a failure, go on with whatever does not depend on it
-    #[arg(long, env = "PULUMI_CONTINUE_ON_ERROR", hide_env_values = true)]
-    continue_on_error: bool,
+    #[command(flatten)]
+    on_failure: FailureFlag,
     /// What encrypts the secrets of a stack that this creates
     #[arg(long, value_name = "PROVIDER")]
     secrets_provider: Option<String>,
@@ -29,7 +28,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     }
     let mode = Mode::from_flags(args.yes, args.skip_preview, false)?;
     let mut request = args.flags.into_request(context, mode)?;
-    request.settings.continue_on_error = args.continue_on_error;
+    request.settings.continue_on_error = args.on_failure.continues();
     with_deployment(context, &request, async |deployment| deployment.carry_out().await.map(drop))
         .await
 }

@@ -101,8 +101,9 @@ pub struct StackFlags {
     #[arg(long)]
     show_replacement_steps: bool,
     /// Before a refresh or a destroy, run the program to configure the providers anew
-    #[arg(long, env = "PULUMI_RUN_PROGRAM", hide_env_values = true)]
-    run_program: bool,
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    run_program: Option<bool>,
 }
 
 /// Taken by `up`, `preview` and `destroy`.
@@ -146,6 +147,21 @@ pub struct ProgramFlags {
     /// Show secrets in the clear
     #[arg(long)]
     show_secrets: bool,
+}
+
+/// Taken by `up` and `destroy`.
+#[derive(clap::Args)]
+pub struct FailureFlag {
+    /// After a failure, go on with the steps that it does not affect
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    continue_on_error: Option<bool>,
+}
+
+impl FailureFlag {
+    pub fn continues(&self) -> bool {
+        self.continue_on_error.unwrap_or_else(|| env_flag("PULUMI_CONTINUE_ON_ERROR"))
+    }
 }
 
 impl RunFlags {
@@ -193,7 +209,8 @@ impl StackFlags {
         let mut request = self.run.into_request(context, action, mode)?;
         request.config = self.config;
         request.config_paths = self.config_path;
-        request.settings.run_program = self.run_program;
+        request.settings.run_program =
+            self.run_program.unwrap_or_else(|| env_flag("PULUMI_RUN_PROGRAM"));
         request.validate_config = request.runs_program() && !self.skip_config_validation;
         request.settings.selection = Selection {
             targets: self.target,

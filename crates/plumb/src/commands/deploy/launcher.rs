@@ -19,7 +19,8 @@ use crate::error::Result;
 use crate::session::Stack;
 
 pub struct Router {
-    root: PathBuf,
+    /// The folder of `Pulumi.yaml`, if there is one.
+    root: Option<PathBuf>,
     stacks: Arc<OtherStacks>,
     terraform: TerraformLauncher,
     pulumi: PulumiLauncher,
@@ -48,7 +49,7 @@ impl Router {
         };
         let plugins = setup::plugins(context, project, news.observer())?;
         Ok(Router {
-            root,
+            root: project.map(|_| root),
             stacks: Arc::new(OtherStacks { session: stack.session.clone(), project: name }),
             terraform: TerraformLauncher::new(terraform),
             pulumi: PulumiLauncher::new(plugins, pulumi),
@@ -81,7 +82,16 @@ impl Launcher for Router {
             "starting a provider"
         );
         match package.plugin.as_str() {
-            HOST_PACKAGE => Ok(Arc::new(HostProvider::new(self.root.clone(), log.clone()))),
+            HOST_PACKAGE => {
+                // From any other folder, every file with a relative path would seem to be gone.
+                let root = self.root.clone().ok_or_else(|| {
+                    Diagnostic::error(
+                        "the paths of `host` resources start at their project's folder",
+                    )
+                    .with_hint("run this in that folder, or name it with --cwd")
+                })?;
+                Ok(Arc::new(HostProvider::new(root, log.clone())))
+            }
             PULUMI_PACKAGE => Ok(Arc::new(PulumiProvider::new(self.stacks.clone()))),
             TERRAFORM_PLUGIN => self.terraform.launch(package, log).await,
             _ => self.pulumi.launch(package, log).await,

@@ -27,7 +27,7 @@ use plumb_store::StackWriter;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
-pub use self::flags::{PlanFlags, ProgramFlags, RunFlags, StackFlags};
+pub use self::flags::{FailureFlag, PlanFlags, ProgramFlags, RunFlags, StackFlags};
 use self::plugin_news::PluginNews;
 pub use self::setup::with_deployment;
 use crate::context::Context;

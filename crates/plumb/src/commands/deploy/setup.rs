@@ -63,6 +63,9 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
         Some(file) => configure(&stack, file, request).await?,
         None => Default::default(),
     };
+    if project.is_none() {
+        context.warn("there is no project here, so providers read relative paths from this folder");
+    }
     let news = PluginNews::default();
     let launcher = Router::new(&stack, &folder, &news)?;
     Ok(Deployment {

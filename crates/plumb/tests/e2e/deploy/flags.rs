@@ -162,6 +162,44 @@ fn refresh_and_destroy_need_no_working_program() {
 }
 
 #[test]
+fn run_program_creates_nothing_and_its_variable_may_be_empty_or_overruled() {
+    let sandbox = deployed(&files(&[("a", "one")]));
+    sandbox.program("resources: [not, a, map]\n");
+    let refresh = |flags: &[&str], variable| {
+        sandbox
+            .plumb(&[&["refresh", "-f"], flags].concat())
+            .env("PULUMI_RUN_PROGRAM", variable)
+            .run()
+    };
+    refresh(&[], "true").exits_with(1);
+    refresh(&[], "").succeeds();
+    refresh(&["--run-program=false"], "true").succeeds();
+    sandbox.program(&files(&[("a", "two"), ("b", "one")]));
+    refresh(&["--run-program"], "").succeeds();
+    assert_eq!((sandbox.read("a.txt").as_str(), sandbox.exists("b.txt")), ("one", false));
+    sandbox.ok(&["destroy", "--yes", "--run-program"]);
+    assert!(sandbox.export().resources().is_empty() && !sandbox.exists("b.txt"));
+}
+
+#[test]
+fn outside_its_project_a_stack_can_be_destroyed_unless_it_has_host_resources() {
+    let from_outside = |sandbox: &Sandbox, command| {
+        sandbox
+            .plumb(&[command, "--yes", "--stack", "organization/demo/dev"])
+            .in_dir("../tmp")
+            .run()
+    };
+    let sandbox = deployed(&files(&[("a", "one")]));
+    from_outside(&sandbox, "refresh").exits_with(1).says("--cwd");
+    assert_eq!(sandbox.export().names(), ["a"]);
+
+    let password = "resources:\n  a: {type: 'random:Password', properties: {length: 9}}\n";
+    let sandbox = deployed(&(plumb_testkit::tools::terraform_packages(&["random"]) + password));
+    from_outside(&sandbox, "destroy").succeeds();
+    assert!(sandbox.export().resources().is_empty());
+}
+
+#[test]
 fn flags_that_plumb_lacks_are_refused_by_name() {
     let sandbox = deployed(&files(&[("a", "one")]));
     for (command, flag) in [
