@@ -83,7 +83,7 @@ impl Backend {
         off_thread(move || {
             let advise = |mut error: Diagnostic| {
                 error.hint.get_or_insert(format!(
-                    "mend the file, or restore an earlier state with `plumb stack import --file`: the last is {name}.bak, and more are in {history}"
+                    "mend the file, or restore an earlier state with `plumb stack import --file`: {history} has the state after each update, and {name}.bak the one before the last write"
                 ));
                 error
             };

@@ -37,16 +37,18 @@ pub(crate) struct Reader<'a> {
     depth: usize,
     /// Inside a secret, nested secrets are marked but not encrypted again.
     pub within_secret: bool,
+    /// An export may have been through an editor or a script, so it is held to more.
+    pub within_export: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
-        Reader { text, position: 0, depth: 0, within_secret: false }
+        Reader { text, position: 0, depth: 0, within_secret: false, within_export: false }
     }
 
     /// A reader for the JSON text of a secret that was found at this reader's depth.
     pub fn for_secret<'b>(&self, text: &'b str) -> Reader<'b> {
-        Reader { text, position: 0, depth: self.depth + 1, within_secret: true }
+        Reader { depth: self.depth + 1, within_secret: true, ..Reader::new(text) }
     }
 
     /// The first byte of the next token.

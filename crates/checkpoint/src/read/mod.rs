@@ -2,6 +2,7 @@
 
 mod json;
 mod resource;
+mod time;
 mod value;
 
 use std::sync::Arc;
@@ -50,7 +51,7 @@ fn read_document(text: &str) -> Parsed<Document> {
     let mut document = Document::default();
     let parsed = reader.object(|reader, key| match &*key {
         "deployment" => {
-            envelope.wrapped = true;
+            (envelope.wrapped, reader.within_export) = (true, true);
             reader.deployment(&mut document)
         }
         "checkpoint" => {
@@ -151,7 +152,11 @@ impl Reader<'_> {
         let mut manifest = Manifest::default();
         self.object(|reader, key| {
             let field = match &*key {
-                "time" => &mut manifest.time,
+                "time" => {
+                    return reader
+                        .time()
+                        .map(|time| time.into_iter().for_each(|time| manifest.time = time.into()));
+                }
                 "version" => &mut manifest.version,
                 "magic" => &mut manifest.magic,
                 _ => {

@@ -55,8 +55,8 @@ impl Reader<'_> {
             "replacementTrigger" => state.replacement_trigger = self.value()?,
             "ignoreChanges" => state.ignore_changes = self.strings()?,
             "hideDiff" => state.hide_diff = self.strings()?,
-            "created" => state.created = self.optional_string()?.map(Arc::from),
-            "modified" => state.modified = self.optional_string()?.map(Arc::from),
+            "created" => state.created = self.time()?.map(Arc::from),
+            "modified" => state.modified = self.time()?.map(Arc::from),
             "sourcePosition" => state.source_position = self.optional_text()?,
             "plumb" => state.plumb = self.plumb_record()?,
             _ => drop(state.extra.insert(key.to_owned(), self.raw()?.into())),
@@ -85,6 +85,7 @@ impl Reader<'_> {
     }
 
     pub fn secrets_provider(&mut self) -> Parsed<Option<SecretsProvider>> {
+        let start = self.offset();
         let (mut kind, mut state) = (None, serde_json::Value::Null);
         self.object(|reader, key| match &*key {
             "type" => reader.optional_text().map(|text| kind = text),
@@ -96,6 +97,9 @@ impl Reader<'_> {
             }
             _ => reader.skip(),
         })?;
+        if kind.is_none() && state.as_object().is_some_and(|state| !state.is_empty()) {
+            return Err(Fault::new(start, "the secrets provider has a `state` but no `type`"));
+        }
         Ok(kind.map(|kind| SecretsProvider { kind, state }))
     }
 

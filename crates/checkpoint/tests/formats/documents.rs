@@ -147,3 +147,21 @@ fn windows_encodings_are_read() {
         assert_eq!(decode("state.json", encoding.encode(&text)).unwrap(), read(&text));
     }
 }
+
+#[test]
+fn an_export_with_a_time_that_pulumi_could_not_read_is_refused() {
+    let with_time = |time| export_with(&format!(r#""created":"{time}""#));
+    for time in
+        ["2026-01-31 09:30:00Z", "2026-01-31T09:30:00+0100", "2026-01-31T09:30:00", "1/31/2026"]
+    {
+        assert!(refusal(&with_time(time)).contains("expected a time"), "{time}");
+    }
+    let time = "2026-01-31T09:30:00.123-05:30";
+    assert_eq!(read(&with_time(time)).snapshot.resources[0].created.as_deref(), Some(time));
+}
+
+#[test]
+fn a_salt_is_not_dropped_for_want_of_a_type() {
+    let text = r#"{"version":3,"deployment":{"secrets_providers":{"state":{"salt":"s"}}}}"#;
+    assert!(refusal(text).contains("no `type`"));
+}

@@ -33,7 +33,7 @@ async fn readers_replay_a_journal_and_the_next_writer_folds_it() {
     fixture.save(&["old"]).await;
     let checkpoint = fixture.read(CHECKPOINT);
     fixture.interrupted_run().await;
-    assert_eq!(fixture.seen().await, ["one", "old", "two?"]);
+    assert_eq!(fixture.seen().await, ["old", "one", "two?"]);
     assert_eq!(fixture.read(CHECKPOINT), checkpoint);
     assert_eq!(
         fixture.files(LOCKS).len(),
@@ -45,7 +45,7 @@ async fn readers_replay_a_journal_and_the_next_writer_folds_it() {
     assert!(notices(&writer).contains("recovered 3 journal entries"));
     drop(writer);
     assert_eq!((own_files(&fixture), fixture.files(LOCKS)), (vec![], vec![]));
-    assert_eq!(fixture.seen().await, ["one", "old", "two?"]);
+    assert_eq!(fixture.seen().await, ["old", "one", "two?"]);
 }
 
 #[tokio::test]
@@ -55,7 +55,7 @@ async fn a_second_interrupted_run_continues_the_folded_first() {
     let (writer, base) = fixture.loaded().await;
     writer.journal(&base, None).append(vec![created(0, resource("two"))]).await.unwrap();
     drop(writer);
-    assert_eq!(fixture.seen().await, ["two", "one"]);
+    assert_eq!(fixture.seen().await, ["one", "two"]);
 }
 
 #[tokio::test]
@@ -239,6 +239,6 @@ async fn a_run_under_a_new_key_is_recovered_without_mixing_keys() {
 
     let (_, mut recovered) = fixture.loaded().await;
     sealer.unseal(&mut recovered).unwrap();
-    assert_eq!(recovered.resources, [with_secret("b").into(), with_secret("a").into()]);
+    assert_eq!(recovered.resources, [with_secret("a").into(), with_secret("b").into()]);
     assert_eq!(recovered.secrets_provider, Some(new.provider()));
 }
