@@ -4,6 +4,7 @@
 
 mod config;
 mod deploy;
+mod examples;
 mod host_provider;
 mod lifecycle;
 mod peer;
