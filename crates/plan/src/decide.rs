@@ -164,7 +164,7 @@ impl Run {
             random_seed: self.seed("name", urn),
         };
         let checked = match &job.handler {
-            Handler::None | Handler::Unconfigured => return Ok(inputs),
+            Handler::None | Handler::Unconfigured => Ok((*inputs).clone()),
             Handler::Plugin(package) => Box::pin(self.check_config(package, request())).await,
             Handler::Instance(instance) => {
                 self.ask(*instance, ProviderCall::Check(request())).await
