@@ -15,8 +15,9 @@ pub(crate) use encode::{Encoding, Unknowns};
 /// The most that Pulumi and its libraries send or accept in one message.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 400 << 20;
 
-/// Levels of lists and objects; the wrapper of a secret or an asset is one too.
-const MAX_DEPTH: usize = 256;
+/// Levels of lists and objects; the wrapper of a secret or an asset is one too. Well below what a
+/// checkpoint holds, so that a reply can still be stored once secret marks have been added to it.
+const MAX_DEPTH: usize = 200;
 
 /// Field numbers of `google.protobuf.Value`.
 mod field {
