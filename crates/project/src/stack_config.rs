@@ -139,6 +139,16 @@ impl StackConfig {
         Some(problem.at(self.span_of(declared)).with_hint(hint))
     }
 
+    /// Where the key of this full name gets its value: as far along `path` as is written.
+    pub fn locate(&self, name: &str, path: &[Segment]) -> Option<Span> {
+        let Some(node) = self.written.get(name) else {
+            let declared = self.declarations.iter().find(|declared| declared.key.name == name);
+            return declared.map(|declared| declared.span.clone());
+        };
+        let deepest = (0..=path.len()).rev().find_map(|length| node.at(&path[..length]));
+        deepest.map(|node| node.span().clone())
+    }
+
     fn misspelling(&self, missing: &ConfigKey) -> Option<&str> {
         let undeclared = (self.written.keys())
             .filter(|name| self.declarations.iter().all(|declared| declared.key.name != **name))

@@ -201,6 +201,30 @@ fn a_run_reports_every_missing_or_mistyped_value_before_any_change() {
 }
 
 #[test]
+fn a_missing_value_does_not_hide_the_faults_of_the_program() {
+    let sandbox = project(
+        "config:\n  region: {type: string}\n\
+         resources:\n  note: {type: 'host:File', properties: {path: '${region}', contnt: x}}\n",
+    );
+    (sandbox.run(&["up", "--yes", "--skip-preview"]).fails())
+        .stderr_has("missing configuration value 'region'")
+        .stderr_has("has no property `contnt`")
+        .never_says("is not set for stack");
+    assert_eq!(sandbox.ok(&["stack", "history", "--json"]).json(), json!([]));
+}
+
+#[test]
+fn a_bad_setting_of_a_default_provider_is_shown_in_the_stack_file() {
+    let mut sandbox = project(&format!(
+        "{}resources:\n  pet: {{type: 'random:Pet'}}\n",
+        tools::terraform_packages(&["random"])
+    ));
+    sandbox.set_env("PLUMB_TF_MIRROR", tools::terraform_mirror());
+    config(&sandbox, "set random:region north").succeeds();
+    sandbox.run(&["preview"]).fails().says("Pulumi.dev.yaml:3:18").says("key `random:region`");
+}
+
+#[test]
 fn pulumi_and_plumb_read_each_others_edits() {
     let Some(peer) = tools::pulumi_peer() else { return };
     let sandbox = project("config:\n  size: 2\n  aws:tags: {value: {team: a}}\n  db.user: admin\n");

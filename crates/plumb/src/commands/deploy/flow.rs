@@ -13,7 +13,7 @@ use plumb_ports::Journal;
 use plumb_value::{Redactor, Urn, Value};
 
 use super::screen::Screen;
-use super::{Deployment, Mode, Packages, Request, history, pending};
+use super::{Deployment, Mode, Packages, Request, config_faults, history, pending};
 use crate::error::{Error, Exit, Result};
 use crate::prompt;
 
@@ -133,14 +133,19 @@ impl Deployment<'_> {
         let (stack, config) = (self.stack.label(), &self.settings.config);
         let screen = Screen::open(self.context, self.request, &stack, config, &self.news, options)?;
         let screen = RefCell::new(screen);
-        let mut show = |event: Event| screen.borrow_mut().show(&event);
+        let mut show = |mut event: Event| {
+            if let (Event::Diagnostic(problem), Some(stored)) = (&mut event, &self.stored_config) {
+                config_faults::locate_provider_setting(problem, stored);
+            }
+            screen.borrow_mut().show(&event);
+        };
         let outcome = Screen::during(&screen, self.drive(journal, &mut show)).await;
         let (report, logged) = screen.into_inner().close(&outcome);
         let unsettled = pending::unsettled(&self.snapshot, &outcome.snapshot, report.problems());
         Ok(Finished { outcome, report, logged, unsettled })
     }
 
-    async fn drive(
+    pub(super) async fn drive(
         &self,
         journal: Option<Arc<dyn Journal>>,
         show: &mut dyn FnMut(Event),

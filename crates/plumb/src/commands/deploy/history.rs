@@ -35,7 +35,7 @@ pub fn record(deployment: &Deployment, started: Timestamp, outcome: &Outcome) ->
         environment: (environment.into_iter())
             .filter_map(|(key, value)| Some((key.to_owned(), value?.to_owned())))
             .collect(),
-        config: (deployment.stored_config.iter())
+        config: (deployment.stored_config.iter().flat_map(|stored| &stored.values))
             .map(|(key, value)| (key.clone(), as_json(key, value)))
             .collect(),
         result: if outcome.status == Status::Succeeded { "succeeded" } else { "failed" }.into(),

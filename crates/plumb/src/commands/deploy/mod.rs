@@ -3,6 +3,7 @@
 //! A command turns its flags into a [`Request`], and [`with_deployment`] opens the stack around it.
 //! [`Deployment::carry_out`] then previews, asks, updates and saves.
 
+mod config_faults;
 mod event_log;
 mod flags;
 mod flow;
@@ -20,8 +21,9 @@ use std::sync::Arc;
 
 use plumb_display::{Action, Options};
 use plumb_engine::Engine;
-use plumb_model::{Config, PackageSpec, Settings};
+use plumb_model::{PackageSpec, Settings};
 use plumb_ports::Program;
+use plumb_project::StackConfig;
 use plumb_state::Snapshot;
 use plumb_store::StackWriter;
 use tokio::sync::OnceCell;
@@ -74,7 +76,7 @@ pub struct Deployment<'a> {
     /// `None` outside a project, where `refresh` and `destroy` still work.
     file: Option<StackFile>,
     /// Still encrypted, for the history.
-    stored_config: Config,
+    stored_config: Option<StackConfig>,
     program: Option<Arc<dyn Program>>,
     packages: OnceCell<Packages>,
     writer: Option<StackWriter>,

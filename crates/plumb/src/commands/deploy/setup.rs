@@ -9,7 +9,7 @@ use plumb_engine::Engine;
 use plumb_host_yaml::YamlProgram;
 use plumb_model::{Config, Settings};
 use plumb_ports::Program;
-use plumb_project::ConfigKey;
+use plumb_project::{ConfigKey, StackConfig};
 
 use super::launcher::Router;
 use super::plugin_news::PluginNews;
@@ -60,7 +60,10 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
     let mut file =
         project.map(|_| stack.require_own_project().and_then(|()| stack.file())).transpose()?;
     let (stored_config, config) = match &mut file {
-        Some(file) => configure(&stack, file, request).await?,
+        Some(file) => {
+            let (stored, config) = configure(&stack, file, request).await?;
+            (Some(stored), config)
+        }
         None => Default::default(),
     };
     if project.is_none() {
@@ -94,6 +97,7 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
 
 impl Deployment<'_> {
     async fn load(&mut self) -> Result {
+        self.validate_config().await?;
         let document = if self.request.mode == Mode::PreviewOnly {
             self.stack.load().await?
         } else {
@@ -153,7 +157,7 @@ async fn configure(
     stack: &Stack,
     file: &mut StackFile,
     request: &Request,
-) -> Result<(Config, Config)> {
+) -> Result<(StackConfig, Config)> {
     let parse = if request.config_paths { ConfigKey::parse_path } else { ConfigKey::parse };
     for setting in &request.config {
         let (key, text) = setting.split_once('=').unwrap_or((setting, ""));
@@ -163,11 +167,7 @@ async fn configure(
     if !request.config.is_empty() {
         file.save()?;
     }
-    let (stored, config) = stack.config(file).await?;
-    if request.validate_config {
-        stored.validate(&config, stack.name.name())?;
-    }
-    Ok((stored.values, config))
+    stack.config(file).await
 }
 
 fn random_seed() -> Result<[u8; 32]> {
