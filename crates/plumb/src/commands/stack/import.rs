@@ -1,18 +1,19 @@
 //! `plumb stack import`.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use plumb_checkpoint::{Document, has_open_secrets, is_sealed};
 use plumb_diag::{Diagnostic, Diagnostics, Severity};
-use plumb_state::Snapshot;
+use plumb_state::{ResourceState, Snapshot};
 use plumb_store::{Integrity, integrity_errors};
 
 use crate::error::{Error, Result};
 use crate::session::{IfMissing, Key, Session, Stack, StackArg};
 
-/// More resources than this from another stack are counted, not named.
+/// More resources than this in one list are counted, not named.
 const MOST_NAMED: usize = 10;
 
 #[derive(clap::Args)]
@@ -46,7 +47,11 @@ pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result 
     }
     let sealer = settle_key(&stack, &mut document.snapshot).await?.map(|key| key.sealer);
     let integrity = if args.force { Integrity::Skip } else { Integrity::Check };
+    // An import is also how a state that cannot be read is mended.
+    let before = stack.load_with(Integrity::Skip).await.ok();
+    let warning = before.and_then(|before| forgotten(&before.snapshot, &document.snapshot));
     stack.locked(async |writer| Ok(writer.import(document, sealer, integrity).await?)).await?;
+    context.report_all(warning.as_slice());
     context.outln("Import complete.");
     Ok(())
 }
@@ -76,6 +81,29 @@ fn dangers(stack: &Stack, document: &Document) -> Vec<String> {
     let faults = integrity_errors(document).into_iter();
     dangers.extend(faults.map(|fault| format!("state file contains errors: {fault}")));
     dangers
+}
+
+/// Names the real objects that an older export, say, leaves without a record.
+fn forgotten(before: &Snapshot, after: &Snapshot) -> Option<Diagnostic> {
+    let urns: BTreeSet<_> = after.resources.iter().map(|state| &state.urn).collect();
+    let objects: BTreeSet<_> =
+        after.resources.iter().map(|state| (&state.type_token, &state.id)).collect();
+    let is_lost = |state: &ResourceState| {
+        (state.custom && !state.external && !state.urn.is_provider())
+            && !urns.contains(&state.urn)
+            && !objects.contains(&(&state.type_token, &state.id))
+    };
+    let mut lost = before.resources.iter().filter(|state| is_lost(state));
+    let mut list: String =
+        lost.by_ref().take(MOST_NAMED).map(|state| format!("\n{}", state.urn)).collect();
+    match lost.count() {
+        0 if list.is_empty() => return None,
+        0 => {}
+        more => list += &format!("\nand {more} more"),
+    }
+    let message =
+        format!("the stack no longer tracks these resources, which were not deleted:{list}");
+    Some(Diagnostic::warning(message).with_hint("the backend's history has the earlier states"))
 }
 
 /// Encrypted secrets stay under the key that the file names, once we know that we can open them.

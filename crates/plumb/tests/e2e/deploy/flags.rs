@@ -215,3 +215,14 @@ fn flags_that_plumb_lacks_are_refused_by_name() {
     }
     assert!(sandbox.exists("a.txt"));
 }
+
+#[test]
+fn importing_an_older_state_names_the_resources_that_it_forgets() {
+    let sandbox = deployed(&files(&[("a", "one")]));
+    sandbox.ok(&["stack", "export", "--file", "old.json"]);
+    let import = ["stack", "import", "--file", "old.json"];
+    sandbox.ok(&import).never_says("warning");
+    sandbox.program(&files(&[("a", "one"), ("b", "two")]));
+    sandbox.ok(UP);
+    sandbox.ok(&import).stderr_has("no longer tracks").stderr_has("File::b").never_says("File::a");
+}
