@@ -191,9 +191,23 @@ fn explain(words: &[OsString], error: &clap::Error) -> Error {
         absent::explain(&command_path(&matches).0.join(" "), &word.to_string())
     });
     known_to_pulumi.map(Error::from).unwrap_or_else(|| {
+        if may_quote_a_secret(words, error) {
+            return Error::new("unexpected argument, not shown as it may be the secret").with_hint(
+                "quote the value and put `--` before it, or pipe it to `plumb config set --secret <key>`",
+            );
+        }
         let text = error.to_string();
         Error::new(text.trim_start_matches("error: ").trim_end())
     })
+}
+
+/// A secret that has spaces or starts with a hyphen, as a PEM key does, is taken for more arguments.
+fn may_quote_a_secret(words: &[OsString], error: &clap::Error) -> bool {
+    let is_secret_flag = |word: &str| word.split('=').next() == Some("--secret");
+    let is_misspelt_flag = error.get(ContextKind::SuggestedArg).is_some();
+    matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::ValueValidation)
+        && !is_misspelt_flag
+        && words.iter().filter_map(|word| word.to_str()).any(is_secret_flag)
 }
 
 /// The names of the nested commands, and the arguments of the innermost.

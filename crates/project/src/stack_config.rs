@@ -56,13 +56,31 @@ impl StackConfig {
                 reader.problems.push(problem);
             }
         }
-        Ok(StackConfig {
+        let mut config = StackConfig {
             values,
             warnings: reader.finish()?,
             project: project.name.clone(),
             declarations,
             written,
-        })
+        };
+        let misspelt = config.misspelt_overrides();
+        config.warnings.extend(misspelt);
+        Ok(config)
+    }
+
+    /// With a default to fall back on, nothing else would show that the stack's key is misspelt.
+    fn misspelt_overrides(&self) -> Diagnostics {
+        let defaulted = self.declarations.iter().filter(|declared| {
+            declared.default.is_some() && !self.written.contains_key(&declared.key.name)
+        });
+        let warn = |declared: &Declaration| {
+            let (near, name) = (self.misspelling(&declared.key)?, &declared.name);
+            let written = ConfigKey::parse(near, &self.project).ok()?.name;
+            let message = format!("the stack sets '{near}', so '{name}' keeps its default");
+            let hint = format!("did you mean '{name}'? If not, declare '{near}' in the project");
+            Some(Diagnostic::warning(message).at(self.locate(&written, &[])).with_hint(hint))
+        };
+        defaulted.filter_map(warn).collect()
     }
 
     /// Whether `decrypt` needs a key.

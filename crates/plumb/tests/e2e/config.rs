@@ -225,6 +225,26 @@ fn a_bad_setting_of_a_default_provider_is_shown_in_the_stack_file() {
 }
 
 #[test]
+fn a_misspelt_key_does_not_silently_leave_the_default_in_force() {
+    let sandbox = project("config:\n  replicas: {type: integer, default: 1}\n");
+    config(&sandbox, "set tier gold").succeeds();
+    sandbox.ok(&["preview"]).never_says("warning");
+    config(&sandbox, "set replcas 5").succeeds();
+    sandbox.ok(&["preview"]).says("did you mean 'replicas'?").says("Pulumi.dev.yaml:4:");
+}
+
+#[test]
+fn a_secret_that_is_taken_for_an_argument_is_not_repeated() {
+    let sandbox = project("");
+    for arguments in ["--secret pem -----quince", "--secret pem a quince", "pem --secret=quince"] {
+        config(&sandbox, &format!("set {arguments}")).fails().says("`--`").never_says("quince");
+    }
+    config(&sandbox, "set --secret --pth pem a").fails().says("--path");
+    config(&sandbox, "set --secret pem -- -----quince").succeeds();
+    config(&sandbox, "get pem").stdout_is("-----quince\n");
+}
+
+#[test]
 fn pulumi_and_plumb_read_each_others_edits() {
     let Some(peer) = tools::pulumi_peer() else { return };
     let sandbox = project("config:\n  size: 2\n  aws:tags: {value: {team: a}}\n  db.user: admin\n");
