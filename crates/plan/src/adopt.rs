@@ -6,7 +6,7 @@ use std::sync::Arc;
 use plumb_diag::Diagnostic;
 use plumb_model::{Diff, Event, ReadPurpose, ReadRequest, Registered, RemoteObject, Step, StepOp};
 use plumb_state::{EntryId, ResourceState};
-use plumb_value::Urn;
+use plumb_value::{MASK, Urn, json};
 
 use crate::providers::{Handler, Instance};
 use crate::register::{Job, answer};
@@ -102,9 +102,17 @@ impl Run {
             let error = job.error(format!(
                 "'{id}' cannot be imported: matching the program would replace it ({properties})"
             ));
-            return Err(
-                self.fail(error.with_hint("give those properties the values that the object has"))
+            let shown = |key: &String| match imported.inputs.get(key) {
+                Some(value) if value.contains_secrets() => format!("{key}: {MASK}"),
+                Some(value) => format!("{key}: {}", json::to_revealed_text(value)),
+                None => format!("{key} unset"),
+            };
+            let actual: Vec<String> = change.diff.replace_keys.iter().map(shown).collect();
+            let hint = format!(
+                "give those properties the values that the object has: {}",
+                actual.join(", ")
             );
+            return Err(self.fail(error.with_hint(hint.trim_end_matches([':', ' ']))));
         }
         if changed && self.settings.preview {
             let warning = format!(

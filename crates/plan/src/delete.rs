@@ -9,7 +9,7 @@ use futures_util::stream::FuturesUnordered;
 use plumb_diag::Diagnostic;
 use plumb_model::{Cause, DeleteRequest, Diff, Event, SourceMap, Step, StepOp};
 use plumb_state::{Change, EntryId, Link, OperationKind, ResourceState};
-use plumb_value::{TypeToken, Urn};
+use plumb_value::Urn;
 
 use crate::ProviderCall;
 use crate::graph::Graph;
@@ -25,23 +25,11 @@ pub(crate) struct Deleter<'a> {
     replacing: bool,
     /// `deletedWith`: the steps that are done when each entry is gone, and no sooner.
     riders: RefCell<BTreeMap<EntryId, Vec<(EntryId, Step)>>>,
-    /// The types of deleted objects that a new object may have been the same as.
-    pub suspect_types: RefCell<BTreeSet<TypeToken>>,
-    /// Successors that went with the objects that they replaced.
-    pub lost: RefCell<Vec<EntryId>>,
 }
 
 impl<'a> Deleter<'a> {
     pub fn new(run: &'a Run, graph: &'a Graph, doomed: BTreeSet<EntryId>) -> Self {
-        Deleter {
-            run,
-            graph,
-            doomed,
-            replacing: false,
-            riders: RefCell::default(),
-            suspect_types: RefCell::default(),
-            lost: RefCell::default(),
-        }
+        Deleter { run, graph, doomed, replacing: false, riders: RefCell::default() }
     }
 
     pub fn for_replacement(run: &'a Run, doomed: BTreeSet<EntryId>) -> Self {
@@ -149,10 +137,9 @@ impl<'a> Deleter<'a> {
         if candidates.len() > 1 && state.taint && state.init_errors.is_empty() {
             candidates.retain(|id| self.run.entry(*id).is_some_and(|candidate| candidate.delete));
         }
-        candidates
-            .first()
-            .copied()
-            .filter(|carrier| candidates.len() == 1 && self.doomed.contains(carrier))
+        let [carrier] = candidates[..] else { return None };
+        let outlives_entry = self.run.other_holder(carrier, &*self.run.entry(carrier)?).is_some();
+        (self.doomed.contains(&carrier) && !outlives_entry).then_some(carrier)
     }
 
     fn name_of(&self, entry: EntryId, state: &ResourceState) -> Urn {
@@ -215,28 +202,7 @@ impl<'a> Deleter<'a> {
             run.settle_failure(operation, entry, &state.inputs, error.aftermath);
             return Err(run.fail_on(&state.urn, &source, error.diagnostics));
         }
-        let mut changes = vec![Change::End(operation)];
-        if instance.traits.may_share_objects {
-            self.suspect_types.borrow_mut().insert(state.type_token.clone());
-        }
-        // The delete stays pending until this is known, so that a kill now is looked into too.
-        let successor =
-            run.ledger().live(&state.urn).map(|(id, successor)| (id, Arc::clone(successor)));
-        if let Some((id, successor)) =
-            successor.filter(|(id, _)| *id != entry && !self.doomed.contains(id))
-            && (instance.traits.may_share_objects || successor.id == state.id)
-            && run.has_vanished(&successor).await
-        {
-            let warning =
-                "deleting the old object also removed its replacement: they were the same object";
-            run.report(
-                Diagnostic::warning(warning)
-                    .on(&state.urn)
-                    .with_hint("set `deleteBeforeReplace: true`"),
-            );
-            changes.push(Change::MarkDeleted(id));
-            self.lost.borrow_mut().push(id);
-        }
-        Ok(changes)
+        let loss = run.after_delete(entry, state, instance.traits.may_share_objects).await;
+        Ok([Change::End(operation)].into_iter().chain(loss).collect())
     }
 }

@@ -17,6 +17,7 @@ mod invoke;
 mod machine;
 mod marks;
 mod outside;
+mod overlap;
 mod providers;
 mod recover;
 mod refresh;

@@ -20,6 +20,7 @@ use plumb_value::Urn;
 use crate::graph::Graph;
 use crate::identity::Registry;
 use crate::outside::Outside;
+use crate::overlap::Overlaps;
 use crate::providers::Providers;
 use crate::selection::Selection;
 use crate::sync::{Locks, Semaphore};
@@ -37,6 +38,7 @@ pub(crate) struct Run {
     pub registry: RefCell<Registry>,
     pub providers: Providers,
     pub selection: Selection,
+    pub overlaps: RefCell<Overlaps>,
     /// One for each resource being worked on.
     pub permits: Rc<Semaphore>,
     /// Held by whoever may change an entry's object. A task that holds several took them in graph
@@ -70,6 +72,7 @@ impl Run {
                 settings.parallel
             }),
             leases: Locks::new(),
+            overlaps: RefCell::default(),
             ledger: RefCell::new(Ledger::new(snapshot)),
             unjournalled: RefCell::default(),
             graph: OnceCell::new(),
@@ -88,6 +91,7 @@ impl Run {
     pub async fn execute(&self) {
         // A phase that gives up has already recorded why.
         let _ = self.run_phases().await;
+        let _ = self.restore_lost().await;
         self.outside.flush().await;
         let status = match (self.cancelled.get(), self.failed.get()) {
             (true, _) => Status::Cancelled,
@@ -231,7 +235,11 @@ impl Run {
 
     /// Fails with each of the errors, if there are any.
     pub fn refuse_all(&self, errors: impl IntoIterator<Item = Diagnostic>) -> Fallible {
-        errors.into_iter().fold(Ok(()), |_, error| Err(self.fail(error)))
+        let mut result = Ok(());
+        for error in errors {
+            result = Err(self.fail(error));
+        }
+        result
     }
 
     /// Fails so that not even independent work goes on.

@@ -142,6 +142,16 @@ impl Run {
         let unstorable =
             object.outputs.values().any(marks::holds_sealed).then(|| object.outputs.clone());
         let new = self.install(job, with_object(&new, object), ended);
+        if let Some(key) = marks::secret_output_in_id(&new) {
+            let warning = format!(
+                "the resource's ID holds the secret output `{key}`, and IDs are stored in the clear"
+            );
+            self.report(
+                Diagnostic::warning(warning)
+                    .on(&new.urn)
+                    .with_hint("use a resource type that is made for secrets"),
+            );
+        }
         self.finish_step(Arc::new(Step { new: Some(Arc::clone(&new)), ..(*step).clone() }));
         let registered =
             answer(&new, self.settings.preview && new.custom && !new.type_token.is_provider());
@@ -243,6 +253,7 @@ impl Run {
         self.commit(changes);
         let mut registry = self.registry.borrow_mut();
         registry.created.insert(entry, origin);
+        self.overlaps.borrow_mut().creates.extend(ended.map(|operation| (entry, operation)));
         if origin == Origin::Program {
             registry.own(entry, &new.urn);
         }

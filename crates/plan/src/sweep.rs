@@ -1,11 +1,9 @@
 //! The delete phase: works out what left the program, and refuses before it deletes anything.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use plumb_diag::Diagnostic;
-use plumb_model::{Cause, Step, StepOp};
-use plumb_state::{Change, EntryId, Ledger, Link, ResourceState};
+use plumb_state::{EntryId, Ledger, Link, ResourceState};
 
 use crate::delete::Deleter;
 use crate::graph::Graph;
@@ -39,9 +37,8 @@ impl Run {
         }
         let graph = Graph::for_deletion(&self.ledger());
         let doomed = self.choose_doomed(&graph)?;
-        let deleter = Deleter::new(self, &graph, doomed);
-        deleter.delete_all().await;
-        self.restore_lost(&deleter).await
+        Deleter::new(self, &graph, doomed).delete_all().await;
+        Ok(())
     }
 
     fn choose_doomed(&self, graph: &Graph) -> Fallible<BTreeSet<EntryId>> {
@@ -125,47 +122,6 @@ impl Run {
                 format!("`{}` cannot be deleted, as it is marked for protection", state.urn.name()),
             )
         })
-    }
-
-    /// Creates again whatever this run made and then took away by deleting another entry.
-    async fn restore_lost(&self, deleter: &Deleter<'_>) -> Fallible {
-        let mut lost = deleter.lost.take();
-        let suspects = deleter.suspect_types.take();
-        let new_names: Vec<(EntryId, Arc<ResourceState>)> = {
-            let registry = self.registry.borrow();
-            let is_new_name = |state: &ResourceState| {
-                registry.get(&state.urn).is_some_and(|declared| !declared.replaced)
-            };
-            let created = registry.created.keys().filter_map(|id| Some((*id, self.entry(*id)?)));
-            created
-                .filter(|(_, state)| suspects.contains(&state.type_token) && is_new_name(state))
-                .collect()
-        };
-        for (id, state) in new_names {
-            if self.has_vanished(&state).await {
-                let warning =
-                    "deleting another resource also removed this one: they were the same object";
-                self.report(
-                    Diagnostic::warning(warning)
-                        .on(&state.urn)
-                        .with_hint("to rename a resource, give it an alias"),
-                );
-                self.commit(vec![Change::MarkDeleted(id)]);
-                lost.push(id);
-            }
-        }
-        for (id, state) in lost.into_iter().filter_map(|id| Some((id, self.entry(id)?))) {
-            let new = ResourceState { id: None, pending_replacement: false, ..(*state).clone() };
-            let job = self.job_from_state(&new, Some(id)).await?;
-            let step = Step::new(
-                StepOp::CreateReplacement,
-                new.urn.clone(),
-                Some(state),
-                Some(Arc::new(new)),
-            );
-            self.create(&job, Step { cause: Some(Cause::Unfinished), ..step }).await?;
-        }
-        Ok(())
     }
 }
 

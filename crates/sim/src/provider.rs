@@ -86,7 +86,10 @@ impl Providers {
                 }
                 RemoteObject { outputs, ..RemoteObject::default() }.into()
             }
-            ProviderCall::Delete(request) => Reply::Done(cloud.remove(&request.id)),
+            ProviderCall::Delete(request) => {
+                cloud.remove(&request.id);
+                Reply::Done(())
+            }
             ProviderCall::ConfirmAbsent(_)
             | ProviderCall::Invoke(_)
             | ProviderCall::Construct(_) => {

@@ -70,6 +70,37 @@ fn a_rename_without_an_alias_does_not_lose_the_file() {
     stack.assert_clean();
 }
 
+#[test]
+fn a_change_of_type_or_a_shift_of_paths_does_not_lose_a_file() {
+    let file = |name: &str, kind: &str, path: &str, options: &str| {
+        let key = if kind == "host:File" { "path" } else { "filename" };
+        format!(
+            "\n  {name}: {{type: '{kind}', properties: {{{key}: {path}, content: {name}}}, options: {{{options}}}}}"
+        )
+    };
+    let pair = |first, second| {
+        file("a", "local:File", first, "") + &file("b", "local:File", second, "dependsOn: ['${a}']")
+    };
+    for (before, after) in [
+        (file("a", "local:File", "two", ""), file("a", "local:SensitiveFile", "two", "")),
+        (file("a", "host:File", "./two", ""), file("a", "local:File", "two", "")),
+        (pair("one", "two"), pair("two", "three")),
+    ] {
+        let stack = Stack::new(&["local"]);
+        stack.deploy(&before);
+        stack.deploy(&after);
+        assert_eq!(stack.read("two"), "a", "{after}");
+        stack.ok(&["preview", "--refresh", "--expect-no-changes"]);
+    }
+}
+
+#[test]
+fn an_id_that_gives_a_secret_output_away_is_warned_of() {
+    let stack = Stack::new(&["random"]);
+    stack.declare("\n  key: {type: 'random:String', properties: {length: 12}, options: {additionalSecretOutputs: [result]}}");
+    stack.ok(&["up", "--yes"]).says("ID holds the secret output `result`");
+}
+
 fn slot(name: &str, options: &str) -> String {
     format!(
         "\n  {name}: {{type: 'random:Integer', properties: {{min: 1, max: 99}}, options: {{{options}}}}}"
@@ -97,7 +128,7 @@ fn an_import_whose_id_is_stored_in_another_spelling_happens_once() {
 fn an_import_that_would_need_a_replacement_is_refused_before_it_is_adopted() {
     let stack = Stack::new(&["random"]);
     stack.declare(&slot("slot", "import: '42,1,50'"));
-    stack.run(&["up", "--yes", "--skip-preview"]).fails().says("would replace it").says("`max`");
+    stack.run(&["up", "--yes", "--skip-preview"]).fails().says("would replace it").says("max: 50");
     assert!(stack.export().names().is_empty());
 }
 
