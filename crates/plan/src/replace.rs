@@ -139,7 +139,12 @@ impl Run {
         let doomed = condemned.iter().map(|dependent| dependent.entry).chain([root]).collect();
         let deleter = Deleter::for_replacement(self, doomed);
         for dependent in condemned.iter().rev() {
-            self.registry.borrow_mut().condemned.insert(dependent.entry, dependent.cause.clone());
+            if self.entry(dependent.entry).is_some_and(|state| !state.pending_replacement) {
+                self.registry
+                    .borrow_mut()
+                    .condemned
+                    .insert(dependent.entry, dependent.cause.clone());
+            }
             let diff = Diff { delete_before_replace: true, ..Diff::default() };
             deleter
                 .delete(
@@ -173,6 +178,10 @@ impl Run {
                 "add --target-dependents or --target '{}', and do not exclude it",
                 state.urn
             ))
+        } else if let Some(excluded) = self.unmatched_exclude(&state).filter(|_| standing.is_none())
+        {
+            Diagnostic::error(format!("`{name}` would have to be deleted {context}, and may be what --exclude '{excluded}' means"))
+                .with_hint("rename resources in a run of their own, or correct the URN")
         } else if standing == Some(Standing::Failed) {
             Diagnostic::error(format!(
                 "`{name}` would have to be deleted {context}, but it has failed in this run"

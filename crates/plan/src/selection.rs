@@ -99,6 +99,20 @@ impl Selection {
 }
 
 impl Run {
+    /// An excluded URN of this entry's type that nothing has yet: the entry may be about to take it.
+    pub fn unmatched_exclude(&self, state: &ResourceState) -> Option<Urn> {
+        let mut excluded = self
+            .selection
+            .excludes
+            .patterns
+            .iter()
+            .filter(|pattern| !pattern.contains('*'))
+            .filter_map(|text| text.parse::<Urn>().ok());
+        excluded.find(|urn| {
+            urn.type_token() == state.type_token.as_str() && !self.selection.is_excluded(urn)
+        })
+    }
+
     /// A pattern that picks nothing is a mistake, and an `--exclude` that misses protects nothing.
     pub fn require_selection_matches(&self) -> Fallible {
         let (selection, registry) = (&self.selection, self.registry.borrow());

@@ -96,9 +96,17 @@ impl Run {
         &self,
         job: &Job,
         entry: EntryId,
-        new: ResourceState,
+        mut new: ResourceState,
         ended: Option<OperationId>,
     ) -> Arc<ResourceState> {
+        // The import ID outlives its option for as long as it guards an object that two entries hold.
+        if let Some(stored) =
+            self.entry(entry).filter(|stored| stored.import_id.is_some() && new.import_id.is_none())
+            && !new.external
+            && self.other_holder(entry, &stored).is_some()
+        {
+            new.import_id.clone_from(&stored.import_id);
+        }
         let mut changes: Vec<Change> =
             ended.map(Change::End).into_iter().chain(job.rename()).collect();
         let state = self
