@@ -30,11 +30,19 @@ impl Diagnostic {
                     .element(Origin::path(file.name()).line(span.line()).char_column(span.column()))
             };
         }
-        if let Some(hint) = &self.hint {
-            group = group.element(Level::HELP.with_name("hint").message(printable(hint)));
-        }
         let renderer = if color { Renderer::styled() } else { Renderer::plain() };
-        renderer.render(&[group])
+        let Some(hint) = self.hint.as_deref().map(printable) else {
+            return renderer.render(&[group]);
+        };
+        if self.span.is_none() {
+            // With no source to show, the renderer's gutter would be a stray line.
+            return format!(
+                "{}\n  hint: {}",
+                renderer.render(&[group]),
+                hint.replace('\n', "\n        ")
+            );
+        }
+        renderer.render(&[group.element(Level::HELP.with_name("hint").message(hint))])
     }
 }
 

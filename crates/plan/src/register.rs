@@ -69,6 +69,11 @@ impl Run {
             {
                 self.fill_in_provider(&mut registration).await?;
             }
+            // The lease comes first, so that a replacement waits to see what the program now says of it.
+            let _lease = match identity.old {
+                Some(entry) => Some(self.leases.lock(entry).await),
+                None => None,
+            };
             let _permit = self.permits.clone().acquire().await;
             Box::pin(self.converge(*registration, identity)).await
         };
@@ -101,10 +106,6 @@ impl Run {
         registration: Registration,
         identity: Identity,
     ) -> Fallible<(Standing, Registered)> {
-        let _lease = match identity.old {
-            Some(entry) => Some(self.leases.lock(entry).await),
-            None => None,
-        };
         self.proceed()?;
         let kind = registration.kind.clone();
         let mut job = self.job_for(registration, identity);

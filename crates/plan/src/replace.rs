@@ -201,7 +201,7 @@ impl Run {
         };
         let mut queue: BTreeSet<(usize, EntryId)> = dependents(root).collect();
         while let Some((_, entry)) = queue.pop_first() {
-            let lease = self.leases.lock(entry).await;
+            let lease = self.permits.lend_during(self.leases.lock(entry)).await;
             self.proceed()?;
             let Some(state) = self.entry(entry) else { continue };
             if state.external

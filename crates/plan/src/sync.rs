@@ -3,12 +3,15 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
+use std::pin::pin;
 use std::rc::Rc;
 
 use futures_channel::oneshot;
+use futures_util::FutureExt;
 
 pub(crate) struct Semaphore {
-    free: Cell<usize>,
+    /// Below zero while a lent permit has been called back and not yet returned.
+    free: Cell<isize>,
     waiters: RefCell<VecDeque<oneshot::Sender<()>>>,
 }
 
@@ -16,28 +19,45 @@ pub(crate) struct Permit(Rc<Semaphore>);
 
 impl Semaphore {
     pub fn new(permits: usize) -> Rc<Self> {
-        Rc::new(Semaphore { free: Cell::new(permits), waiters: RefCell::default() })
+        let free = Cell::new(permits.min(isize::MAX as usize / 2) as isize);
+        Rc::new(Semaphore { free, waiters: RefCell::default() })
     }
 
     pub async fn acquire(self: Rc<Self>) -> Permit {
-        match self.free.get().checked_sub(1) {
-            Some(left) => self.free.set(left),
-            None => {
-                let (sender, turn) = oneshot::channel();
-                self.waiters.borrow_mut().push_back(sender);
-                let _ = turn.await;
-            }
+        if self.free.get() > 0 {
+            self.free.set(self.free.get() - 1);
+        } else {
+            let (sender, turn) = oneshot::channel();
+            self.waiters.borrow_mut().push_back(sender);
+            let _ = turn.await;
         }
         Permit(self)
+    }
+
+    fn release(&self) {
+        let next = (self.free.get() >= 0).then(|| self.waiters.borrow_mut().pop_front()).flatten();
+        match next {
+            Some(next) => drop(next.send(())),
+            None => self.free.set(self.free.get() + 1),
+        }
+    }
+
+    /// Lets others use the caller's permit while it waits for one of them.
+    pub async fn lend_during<T>(&self, waiting: impl Future<Output = T>) -> T {
+        let mut waiting = pin!(waiting);
+        if let Some(result) = waiting.as_mut().now_or_never() {
+            return result;
+        }
+        self.release();
+        let result = waiting.await;
+        self.free.set(self.free.get() - 1);
+        result
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        match self.0.waiters.borrow_mut().pop_front() {
-            Some(next) => drop(next.send(())),
-            None => self.0.free.set(self.0.free.get() + 1),
-        }
+        self.0.release();
     }
 }
 

@@ -122,6 +122,7 @@ impl World {
         self.state_is_true()?;
         if let Some(preview) =
             previewed.filter(|preview| succeeded(preview) && round.fault.is_none() && !had_pending)
+            && !report.steps.iter().any(|step| self.is_overtaken(step))
         {
             report.steps.iter().try_for_each(|step| was_previewed(step, &preview))?;
         }
@@ -136,6 +137,20 @@ impl World {
             self.has_converged(round.refresh)?;
         }
         Ok(report)
+    }
+
+    /// A former dependent that a replacement deleted before the program had registered it anew.
+    /// Whether that happens is a matter of timing, which no preview can promise.
+    fn is_overtaken(&self, step: &Step) -> bool {
+        let Some(Cause::DependencyReplaced(leader)) = &step.cause else { return false };
+        let declared = |urn| {
+            self.program.declarations.iter().find(|declaration| declaration.history.contains(urn))
+        };
+        let Some((follower, leader)) = declared(&step.urn).zip(declared(leader)) else {
+            return false;
+        };
+        let mut links = follower.links().chain(self.program.container_of(follower));
+        step.op == StepOp::DeleteReplaced && !links.any(|key| key == leader.key)
     }
 
     fn preview(&mut self, settings: Settings) -> Result<Report, Violation> {

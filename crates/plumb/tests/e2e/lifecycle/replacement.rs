@@ -136,6 +136,17 @@ fn deleting_first_takes_along_only_the_dependents_that_would_be_replaced() {
 }
 
 #[test]
+fn deleting_first_spares_a_dependent_that_the_program_has_cut_loose() {
+    let stack = Stack::new(&[]);
+    let base = |generation| logged("base", generation, "deleteBeforeReplace: true");
+    stack.deploy(&(base("1") + &logged("former", "", "replaceWith: ['${base}']")));
+    take_log(&stack);
+    stack.declare(&(base("2") + &logged("former", "", "")));
+    stack.ok(&["up", "--yes", "--parallel", "1"]);
+    assert_eq!(take_log(&stack), "-base +base");
+}
+
+#[test]
 fn a_retained_resource_leaves_the_state_without_a_delete() {
     let stack = Stack::new(&[]);
     stack.deploy(&logged("data", "1", "retainOnDelete: true"));
