@@ -59,6 +59,8 @@ impl Cloud {
         self.objects.remove(id);
         let inside = self.objects.iter().filter(|(_, object)| object.text("home") == Some(id));
         for inner in inside.map(|(inner, _)| inner.clone()).collect::<Vec<_>>() {
+            // No entry says where an object lives that plumb has let go, so plumb cannot see this coming.
+            self.has_drifted |= self.objects.get(&inner).is_some_and(|object| !object.is_ours);
             self.remove(&inner);
         }
     }

@@ -83,6 +83,7 @@ impl World {
         }
         let previewed = round.preview.then(|| self.preview(settings.clone())).transpose()?;
         let had_pending = !self.state.pending_operations.is_empty();
+        let had_drifted = std::mem::take(&mut self.cloud.has_drifted);
         let report = Session::run(self, settings, round.fault, round.schedule)?;
         self.state = report.state.clone();
         if let Some(trace) = &mut self.trace {
@@ -116,9 +117,9 @@ impl World {
         ensure(!is_silent_failure || round.fault.is_some(), || {
             "the run failed and did not say why".into()
         })?;
-        if succeeded(&report) && is_whole && (round.refresh || round.command == Command::Refresh) {
-            self.cloud.has_drifted = false;
-        }
+        let has_refreshed =
+            succeeded(&report) && is_whole && (round.refresh || round.command == Command::Refresh);
+        self.cloud.has_drifted |= had_drifted && !has_refreshed;
         self.state_is_true()?;
         if let Some(preview) =
             previewed.filter(|preview| succeeded(preview) && round.fault.is_none() && !had_pending)
