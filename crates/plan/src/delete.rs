@@ -138,7 +138,8 @@ impl<'a> Deleter<'a> {
             candidates.retain(|id| self.run.entry(*id).is_some_and(|candidate| candidate.delete));
         }
         let [carrier] = candidates[..] else { return None };
-        let outlives_entry = self.run.other_holder(carrier, &*self.run.entry(carrier)?).is_some();
+        let held = self.run.entry(carrier)?;
+        let outlives_entry = held.external || self.run.other_holder(carrier, &held).is_some();
         (self.doomed.contains(&carrier) && !outlives_entry).then_some(carrier)
     }
 
