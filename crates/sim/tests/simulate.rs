@@ -23,7 +23,7 @@ fn more_random_cases_keep_the_invariants() {
 
 #[test]
 fn rare_cases_that_once_broke_an_invariant_still_keep_it() {
-    let seeds = [4325, 4784, 20_547, 106_546, 208_915, 307_271, 317_677, 506_396, 782_900];
+    let seeds = [4325, 4784, 20_547, 106_546, 208_915, 307_271, 317_677, 506_396, 782_900, 892_113];
     seeds.into_iter().for_each(|seed| check_seeds(seed..seed + 1));
 }
 

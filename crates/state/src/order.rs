@@ -61,12 +61,15 @@ pub(crate) fn sort(mut entries: Vec<Placed>) -> Vec<(EntryId, Arc<ResourceState>
                 })
             };
             let with_visit = |visit| candidates().find(|index| visits[*index] == visit);
-            // An old entry may still use a replaced object, which only their order records.
+            // Only the order records which of several entries with one URN is meant: the live one for
+            // an entry of this run, and for an old entry any that stood before it.
             let referrer = &entries[frame.entry];
-            let stood_before =
-                |other: &Placed| !referrer.current && !other.current && other.id < referrer.id;
+            let is_meant = |other: &Placed| match referrer.current {
+                true => !other.state.delete,
+                false => !other.current && other.id < referrer.id,
+            };
             if let Some(next) = candidates()
-                .find(|index| visits[*index] == Visit::Waiting && stood_before(&entries[*index]))
+                .find(|index| visits[*index] == Visit::Waiting && is_meant(&entries[*index]))
             {
                 stack.push(open(next, &entries, &mut visits));
                 continue;
