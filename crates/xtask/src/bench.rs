@@ -86,8 +86,9 @@ fn plumb_stack(binary: &Path, size: usize) -> Sandbox {
     let sandbox = Sandbox::new(binary);
     let mut program = tools::terraform_packages(&["random"]) + "resources:\n";
     for index in 0..size {
-        program +=
-            &format!("  id{index}:\n    type: random:Id\n    properties: {{byteLength: 8}}\n");
+        program += &format!(
+            "  id{index}:\n    type: random:Id\n    properties: {{byteLength: 8, prefix: p{index}}}\n"
+        );
     }
     sandbox.program(&program);
     sandbox.ok(&["stack", "init", "dev"]);
@@ -101,7 +102,9 @@ fn tofu_stack(size: usize) -> Sandbox {
         "terraform {{\n  required_providers {{\n    random = {{ source = \"{source}\" }}\n  }}\n}}\n"
     );
     for index in 0..size {
-        program += &format!("resource \"random_id\" \"id{index}\" {{ byte_length = 8 }}\n");
+        program += &format!(
+            "resource \"random_id\" \"id{index}\" {{\n  byte_length = 8\n  prefix = \"p{index}\"\n}}\n"
+        );
     }
     sandbox.write("main.tf", program);
     let mirror = format!("-plugin-dir={}", tools::terraform_mirror().display());
