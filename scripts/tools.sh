@@ -61,6 +61,15 @@ build_go_providers() {
   CGO_ENABLED=0 go -C tests/providers/go build -buildvcs=false -o "$cache/providers/" ./...
 }
 
+# Each file of scripts/tools installs one more set, and has the folders that it makes to itself.
+install_tool_sets() {
+  local file
+  for file in scripts/tools/*.sh; do
+    # shellcheck source=/dev/null
+    if [[ -f $file ]]; then source "$file"; fi
+  done
+}
+
 install_tools() {
   mkdir -p "$cache"
   # Tests run in other folders, so a relative path would mean something else to them.
@@ -72,5 +81,6 @@ install_tools() {
     install_conda_packages
     install_python_packages
     build_go_providers
+    install_tool_sets
   } 9>"$cache/.lock"
 }

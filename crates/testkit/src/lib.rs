@@ -13,10 +13,13 @@
 
 mod export;
 mod http;
+pub mod languages;
 mod output;
 mod processes;
+pub mod registry;
 mod run;
 mod sandbox;
+pub mod services;
 pub mod soak;
 mod tarball;
 pub mod tools;

@@ -7,17 +7,20 @@ use plumb_testkit::tools::repository;
 
 use crate::Result;
 
-const PURE: [&str; 12] = [
+const PURE: [&str; 15] = [
     "plumb-checkpoint",
+    "plumb-codegen",
     "plumb-cty",
     "plumb-diag",
     "plumb-display",
+    "plumb-drift",
     "plumb-lang-yaml",
     "plumb-model",
     "plumb-plan",
     "plumb-project",
     "plumb-schema",
     "plumb-state",
+    "plumb-tf-state",
     "plumb-value",
     "plumb-yaml",
 ];

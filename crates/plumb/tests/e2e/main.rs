@@ -2,16 +2,30 @@
 
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod automation;
+mod backends;
 mod config;
 mod deploy;
+mod drift;
 mod examples;
+mod history;
 mod host_provider;
+mod key_services;
+mod languages;
 mod lifecycle;
+mod many_stacks;
+mod monitor;
+mod packages;
 mod peer;
+mod plans;
 mod plugins;
+mod policy;
 mod pulumi_providers;
 mod soak;
 mod stack;
 mod state;
 mod terraform;
+mod terraform_adoption;
+mod terraform_install;
+mod terraform_services;
 mod yaml_language;

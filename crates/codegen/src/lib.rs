@@ -1,0 +1,1 @@
+//! Typed SDKs and reference docs from a package schema.

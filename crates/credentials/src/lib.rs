@@ -1,0 +1,1 @@
+//! Sign-in to AWS, Google Cloud and Azure.

@@ -1,0 +1,1 @@
+//! Starts Node, Python and Go programs and source plugins.

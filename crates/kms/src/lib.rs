@@ -1,0 +1,1 @@
+//! Key services that wrap a stack's data key.

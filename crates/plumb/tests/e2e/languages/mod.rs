@@ -1,0 +1,1 @@
+//! Node, Python and Go programs and plugins.

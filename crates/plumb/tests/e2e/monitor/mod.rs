@@ -1,0 +1,1 @@
+//! What programs can ask of the engine, and what happens when they fail.

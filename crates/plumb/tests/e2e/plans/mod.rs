@@ -1,0 +1,1 @@
+//! Reasons, renames, saved plans and verification.

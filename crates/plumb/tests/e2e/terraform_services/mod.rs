@@ -1,0 +1,1 @@
+//! Terraform providers against real servers.

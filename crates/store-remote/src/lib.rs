@@ -1,0 +1,1 @@
+//! State in buckets and in PostgreSQL.

@@ -1,0 +1,1 @@
+//! Projects on the published Node, Python and Go SDKs.

@@ -1,0 +1,1 @@
+//! A Terraform registry on loopback.
