@@ -94,6 +94,8 @@ fn compile(descriptors: FileDescriptorSet, servers: bool) -> Result<Files> {
         .build_client(!servers)
         .build_server(servers)
         .build_transport(false)
+        // A new call then leaves existing servers compiling, and answering `UNIMPLEMENTED`.
+        .generate_default_stubs(true)
         .emit_rerun_if_changed(false)
         .btree_map(".")
         // Property bags can be hundreds of megabytes; `Bytes` shares the buffer they arrived in.
