@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use plumb_diag::Diagnostic;
+use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_model::ProviderResult;
-use plumb_plan::{Call, Found, ProviderCall, ProviderKey, Reply};
-use plumb_ports::{Provider, RunContext};
+use plumb_plan::{Answer, Call, Errand, Found, ProviderCall, ProviderKey, Reply};
+use plumb_ports::{Policy, Provider, RunContext};
 
 use crate::Engine;
 
@@ -46,6 +46,22 @@ impl<'a> Dispatcher<'a> {
                 })?;
                 self.call_provider(provider.as_ref(), call).await?
             }
+        })
+    }
+
+    pub async fn consult(
+        &self,
+        errand: Errand,
+        policy: Option<&dyn Policy>,
+    ) -> Result<Answer, Diagnostics> {
+        Ok(match (errand, policy) {
+            (Errand::Inspect(resource), Some(policy)) => {
+                Answer::Verdict(policy.inspect(*resource, &self.context).await?)
+            }
+            (Errand::InspectStack(resources), Some(policy)) => {
+                Answer::Verdict(policy.inspect_stack(resources, &self.context).await?)
+            }
+            _ => Err(Diagnostic::error("internal error: nobody can run this errand"))?,
         })
     }
 

@@ -7,33 +7,54 @@ use futures_util::future::{LocalBoxFuture, join_all};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use plumb_diag::{Diagnostic, Diagnostics};
-use plumb_model::{Event, Refused, Request, Response};
-use plumb_plan::{Deployment, Effect, Input, Outcome, Reply, RequestId, Status};
-use plumb_ports::{Journal, LogMessage, Monitor, MonitorCall, Program, RunContext};
-use plumb_state::{JournalEntry, ResourceState};
-use plumb_value::PropertyMap;
-use tokio::sync::oneshot;
+use plumb_model::{Event, Operation, Refused, Request, Response};
+use plumb_plan::{
+    Abilities, Answer, CallId, Deployment, Effect, Errand, Input, Outcome, Reply, RequestId, Status,
+};
+use plumb_ports::{
+    Control, Journal, LogMessage, Monitor, MonitorCall, Policy, Program, RunContext,
+};
+use plumb_state::JournalEntry;
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
 
 use crate::dispatch::Dispatcher;
+use crate::hooks::Hooks;
+use crate::outlet::Outlet;
 use crate::{Engine, Run};
 
 /// How a piece of work ended.
 enum Completion {
     Input(Input),
+    Errand(CallId, Result<Answer, Diagnostics>),
     Program(Result<(), Diagnostics>),
     Journal(Result<usize, Diagnostic>),
     Nothing,
+}
+
+/// All that a run listens to, beside its own work.
+struct Inbox<'a> {
+    logs: &'a mut mpsc::UnboundedReceiver<LogMessage>,
+    controls: mpsc::UnboundedReceiver<Control>,
+    requests: mpsc::UnboundedReceiver<MonitorCall>,
+    cancel: CancellationToken,
 }
 
 pub(crate) struct Driver<'a> {
     engine: &'a Engine,
     dispatcher: &'a Dispatcher<'a>,
     program: Option<&'a dyn Program>,
+    policy: Option<&'a dyn Policy>,
     journal: Option<&'a dyn Journal>,
-    on_event: &'a mut dyn FnMut(Event),
+    outlet: Outlet<'a>,
     work: FuturesUnordered<LocalBoxFuture<'a, Completion>>,
     responders: BTreeMap<RequestId, oneshot::Sender<Result<Response, Refused>>>,
+    /// Where the errors of invokes go that the program may catch.
+    catchers: BTreeMap<RequestId, oneshot::Sender<Diagnostics>>,
     next_request: u64,
+    hooks: Hooks,
+    /// Keeps the program from exiting while deletes may still call its hooks.
+    held_program: Vec<oneshot::Sender<()>>,
     /// Entries that gather while the journal is busy, to share the next sync.
     batch: Vec<JournalEntry>,
     journal_busy: bool,
@@ -42,8 +63,10 @@ pub(crate) struct Driver<'a> {
 impl<'a> Driver<'a> {
     pub async fn run(engine: &Engine, run: Run, on_event: &mut dyn FnMut(Event)) -> Outcome {
         let Run { settings, snapshot, program, journal, cancel } = run;
-        let (settings, (monitor, mut requests)) = (Arc::new(settings), Monitor::channel());
+        let (settings, (mut monitor, requests)) = (Arc::new(settings), Monitor::channel());
         let mut logs = engine.log_messages.lock().await;
+        let mut inbox =
+            Inbox { logs: &mut logs, controls: monitor.open_controls(), requests, cancel };
         let context = RunContext {
             settings: Arc::clone(&settings),
             monitor,
@@ -51,73 +74,131 @@ impl<'a> Driver<'a> {
             schemas: engine.schemas(),
         };
         let dispatcher = Dispatcher::new(engine, context);
+        let is_update = matches!(settings.operation, Operation::Update);
         let mut driver = Driver {
             engine,
             dispatcher: &dispatcher,
             program: program.as_deref(),
+            policy: engine.policy.as_deref().filter(|_| is_update),
             journal: journal.as_deref(),
-            on_event,
+            outlet: Outlet::new(&engine.redactor, on_event),
             work: FuturesUnordered::new(),
             responders: BTreeMap::new(),
+            catchers: BTreeMap::new(),
             next_request: 0,
+            hooks: Hooks::default(),
+            held_program: Vec::new(),
             batch: Vec::new(),
             journal_busy: false,
         };
-        driver.learn(&settings.config);
-        snapshot.resources.iter().for_each(|state| driver.learn_state(state));
+        driver.outlet.learn(&settings.config);
+        snapshot.resources.iter().for_each(|state| driver.outlet.learn_state(state));
 
-        let checked = match driver.program {
-            Some(program) => cancel.run_until_cancelled(program.check(&dispatcher.context)).await,
-            None => Some(Ok(())),
-        };
-        let mut status = if checked.is_some() { Status::Succeeded } else { Status::Cancelled };
-        while let Ok(message) = logs.try_recv() {
-            status = driver.log(message).map_or(status, |_| Status::Failed);
+        let status = driver.prepare(&mut inbox).await;
+        if status != Status::Succeeded {
+            let changes = Default::default();
+            return Outcome { snapshot, changes, status, journal_written: false };
         }
-        if let Some(Err(diagnostics)) = checked {
-            diagnostics
-                .into_iter()
-                .for_each(|diagnostic| driver.emit(Event::Diagnostic(diagnostic)));
+        let deployment = Deployment::new(settings, snapshot).with_abilities(driver.abilities());
+        let mut outcome = driver.drive(deployment, &mut inbox).await;
+        if !driver.release_program(&mut inbox).await && outcome.status == Status::Succeeded {
+            outcome.status = Status::Failed;
+        }
+        driver.outlet.drain(inbox.logs);
+        outcome
+    }
+
+    /// Finds what faults it can before anything is changed.
+    async fn prepare(&mut self, inbox: &mut Inbox<'_>) -> Status {
+        let (program, policy, context) = (self.program, self.policy, &self.dispatcher.context);
+        let checks = async {
+            let program = program.map(|program| program.check(context));
+            let policy = policy.map(|policy| policy.begin(context));
+            join_all(program.into_iter().chain(policy)).await
+        };
+        let checked = inbox.cancel.run_until_cancelled(checks).await;
+        let mut status = if checked.is_some() { Status::Succeeded } else { Status::Cancelled };
+        if self.outlet.drain(inbox.logs) {
             status = Status::Failed;
         }
-        if status != Status::Succeeded {
-            return Outcome {
-                snapshot,
-                changes: Default::default(),
-                status,
-                journal_written: false,
-            };
+        for problems in checked.into_iter().flatten().filter_map(Result::err) {
+            self.outlet.report_all(problems);
+            status = Status::Failed;
         }
+        status
+    }
 
-        let mut deployment = Deployment::new(settings, snapshot);
-        let (mut input, mut cancelled) = (Some(Input::Start), false);
-        let cancellation = cancel.cancelled();
+    fn abilities(&self) -> Abilities {
+        let mut abilities = Abilities::default();
+        abilities.errands = true;
+        abilities.policies = self.policy.is_some();
+        abilities.skips_code_on_unknowns =
+            self.program.is_some_and(Program::skips_code_on_unknowns);
+        abilities
+    }
+
+    async fn drive(&mut self, mut deployment: Deployment, inbox: &mut Inbox<'_>) -> Outcome {
+        let (mut effects, mut cancelled) = (deployment.handle(Input::Start), false);
+        let cancellation = inbox.cancel.cancelled();
         tokio::pin!(cancellation);
         loop {
-            for effect in input.map(|input| deployment.handle(input)).unwrap_or_default() {
-                if let Some(outcome) = driver.perform(effect) {
-                    std::iter::from_fn(|| logs.try_recv().ok())
-                        .for_each(|message| _ = driver.log(message));
-                    return outcome;
-                }
+            for (id, errand) in deployment.take_errands() {
+                self.run_errand(id, errand);
+            }
+            if let Some(outcome) = effects.drain(..).find_map(|effect| self.perform(effect)) {
+                return outcome;
             }
             // In this order, so that the program's end comes after all that it sent, and a batch
             // is written only when nothing more is ready to join it.
-            input = tokio::select! {
+            let input = tokio::select! {
                 biased;
                 () = &mut cancellation, if !cancelled => {
                     cancelled = true;
-                    Some(driver.cancel())
+                    Some(self.cancel())
                 }
-                Some(message) = logs.recv() => driver.log(message),
-                Some(call) = requests.recv() => Some(driver.accept(call)),
-                Some(completion) = driver.work.next() => driver.complete(completion),
-                () = std::future::ready(()), if !driver.journal_busy && !driver.batch.is_empty() => {
-                    driver.write_batch();
+                Some(message) = inbox.logs.recv() => {
+                    self.outlet.log(message).then_some(Input::ErrorLogged)
+                }
+                Some(control) = inbox.controls.recv() => self.control(control, &deployment),
+                Some(call) = inbox.requests.recv() => Some(self.accept(call, None)),
+                Some(completion) = self.work.next() => match completion {
+                    Completion::Errand(id, answer) => {
+                        effects = deployment.answer(id, answer);
+                        None
+                    }
+                    other => self.complete(other),
+                },
+                () = std::future::ready(()), if !self.journal_busy && !self.batch.is_empty() => {
+                    self.write_batch();
                     None
                 }
             };
+            if let Some(input) = input {
+                effects = deployment.handle(input);
+            }
         }
+    }
+
+    /// Lets a program exit that stayed for its delete hooks, and returns whether it ended well.
+    async fn release_program(&mut self, inbox: &mut Inbox<'_>) -> bool {
+        let was_held = !std::mem::take(&mut self.held_program).is_empty();
+        self.responders.clear();
+        self.catchers.clear();
+        let mut failed = false;
+        while was_held && !self.work.is_empty() {
+            tokio::select! {
+                biased;
+                Some(message) = inbox.logs.recv() => failed |= self.outlet.log(message),
+                Some(_refused) = inbox.controls.recv() => {}
+                Some(_refused) = inbox.requests.recv() => {}
+                Some(completion) = self.work.next() => if let Completion::Program(result) = completion {
+                    failed |= result.map_err(|problems| self.outlet.report_all(problems)).is_err();
+                    break;
+                },
+                () = inbox.cancel.cancelled() => break,
+            }
+        }
+        !failed
     }
 
     fn perform(&mut self, effect: Effect) -> Option<Outcome> {
@@ -136,6 +217,7 @@ impl<'a> Driver<'a> {
                 });
             }
             Effect::Respond(id, response) => {
+                self.catchers.remove(&id);
                 if let Some(responder) = self.responders.remove(&id) {
                     let _ = responder.send(response);
                 }
@@ -144,10 +226,31 @@ impl<'a> Driver<'a> {
                 Completion::Input(Input::Reply(id, dispatcher.call(call).await))
             }),
             Effect::Append(entry) => self.batch.push(entry),
-            Effect::Emit(event) => self.emit(event),
+            Effect::Emit(event) => self.outlet.emit(event),
             Effect::Finish(outcome) => return Some(outcome),
         }
         None
+    }
+
+    fn run_errand(&mut self, id: CallId, errand: Errand) {
+        let (dispatcher, policy) = (self.dispatcher, self.policy);
+        let answer = match errand {
+            Errand::RunHook(call) => {
+                let retry = self.hooks.run(call, &dispatcher.context);
+                async move { Ok(Answer::Retry(retry.await?)) }.boxed_local()
+            }
+            Errand::PassOnError(request, errors) => {
+                // Dropping the responder tells the program to look for the error.
+                self.responders.remove(&request);
+                let passed = match self.catchers.remove(&request) {
+                    Some(catcher) => catcher.send(errors),
+                    None => Err(errors),
+                };
+                std::future::ready(passed.map(|()| Answer::Done)).boxed_local()
+            }
+            other => dispatcher.consult(other, policy).boxed_local(),
+        };
+        self.start(async move { Completion::Errand(id, answer.await) });
     }
 
     fn start(&mut self, work: impl Future<Output = Completion> + 'a) {
@@ -172,19 +275,14 @@ impl<'a> Driver<'a> {
         match completion {
             Completion::Input(input) => {
                 if let Input::Reply(_, Ok(Reply::Properties(properties))) = &input {
-                    self.learn(properties);
+                    self.outlet.learn(properties);
                 }
                 Some(input)
             }
             Completion::Program(result) => {
-                let complete = result.is_ok();
-                result
-                    .err()
-                    .into_iter()
-                    .flatten()
-                    .for_each(|diagnostic| self.emit(Event::Diagnostic(diagnostic)));
-                // One more turn of the loop takes in whatever the program sent as it ended.
-                self.start(async move { Completion::Input(Input::ProgramEnded { complete }) });
+                let complete = result.map_err(|problems| self.outlet.report_all(problems)).is_ok();
+                self.held_program.clear();
+                self.end_program(complete);
                 None
             }
             Completion::Journal(Ok(count)) => {
@@ -193,19 +291,46 @@ impl<'a> Driver<'a> {
             }
             // It stays busy for good: nothing may follow a batch that is not whole.
             Completion::Journal(Err(diagnostic)) => Some(Input::JournalFailed(diagnostic)),
-            Completion::Nothing => None,
+            Completion::Errand(..) | Completion::Nothing => None,
         }
     }
 
-    fn accept(&mut self, call: MonitorCall) -> Input {
+    /// One more turn of the loop takes in whatever the program sent as it ended.
+    fn end_program(&mut self, complete: bool) {
+        self.start(async move { Completion::Input(Input::ProgramEnded { complete }) });
+    }
+
+    fn control(&mut self, control: Control, deployment: &Deployment) -> Option<Input> {
+        match control {
+            Control::DefineHook(definition) => {
+                let clash = self.hooks.define(definition).err()?;
+                self.outlet.emit(Event::Diagnostic(clash));
+                Some(Input::ErrorLogged)
+            }
+            Control::CatchableInvoke(call, catcher) => Some(self.accept(call, Some(catcher))),
+            Control::Finish(release) if deployment.needs_program_for_deletes() => {
+                self.held_program.push(release);
+                self.end_program(true);
+                None
+            }
+            _ => None,
+        }
+    }
+
+    fn accept(
+        &mut self,
+        call: MonitorCall,
+        catcher: Option<oneshot::Sender<Diagnostics>>,
+    ) -> Input {
         match &call.request {
-            Request::Register(registration) => self.learn(&registration.inputs),
-            Request::RegisterOutputs { outputs, .. } => self.learn(outputs),
-            Request::Invoke(invocation) => self.learn(&invocation.arguments),
+            Request::Register(registration) => self.outlet.learn(&registration.inputs),
+            Request::RegisterOutputs { outputs, .. } => self.outlet.learn(outputs),
+            Request::Invoke(invocation) => self.outlet.learn(&invocation.arguments),
         }
         let id = RequestId(self.next_request);
         self.next_request += 1;
         self.responders.insert(id, call.reply);
+        self.catchers.extend(catcher.map(|catcher| (id, catcher)));
         Input::Request(id, call.request)
     }
 
@@ -215,42 +340,7 @@ impl<'a> Driver<'a> {
             join_all(providers.iter().map(|provider| provider.cancel())).await;
             Completion::Nothing
         });
+        self.program.into_iter().for_each(Program::cancel);
         Input::Cancel
-    }
-
-    fn log(&mut self, message: LogMessage) -> Option<Input> {
-        let is_error =
-            matches!(&message, LogMessage::Diagnostic(diagnostic) if diagnostic.is_error());
-        match message {
-            LogMessage::Diagnostic(diagnostic) => self.emit(Event::Diagnostic(diagnostic)),
-            LogMessage::Status { urn, message } => self.emit(Event::Status { urn, message }),
-            LogMessage::Secret(value) => self.engine.redactor.borrow_mut().learn(&value),
-        }
-        is_error.then_some(Input::ErrorLogged)
-    }
-
-    /// All text passes here on its way out, and loses the secrets that it quotes.
-    fn emit(&mut self, mut event: Event) {
-        let redact = |text: &mut String| *text = self.engine.redactor.borrow().redact(text);
-        match &mut event {
-            Event::Diagnostic(diagnostic) => {
-                redact(&mut diagnostic.message);
-                diagnostic.hint.iter_mut().for_each(redact);
-            }
-            Event::Status { message, .. } => redact(message),
-            Event::StepFinished(step) => step.new.iter().for_each(|state| self.learn_state(state)),
-            _ => {}
-        }
-        (self.on_event)(event);
-    }
-
-    fn learn_state(&self, state: &ResourceState) {
-        self.learn(&state.inputs);
-        self.learn(&state.outputs);
-    }
-
-    fn learn(&self, properties: &PropertyMap) {
-        let mut redactor = self.engine.redactor.borrow_mut();
-        properties.values().for_each(|value| redactor.learn(value));
     }
 }

@@ -2,6 +2,8 @@
 
 mod dispatch;
 mod driver;
+mod hooks;
+mod outlet;
 mod pool;
 
 use std::cell::RefCell;
@@ -12,7 +14,7 @@ use futures_util::future::join_all;
 use plumb_diag::Diagnostics;
 use plumb_model::{Event, PackageDeclaration, PackageSpec, Settings};
 pub use plumb_plan::{Outcome, Status};
-use plumb_ports::{AssetHasher, Journal, Launcher, Log, LogMessage, Program, Schemas};
+use plumb_ports::{AssetHasher, Journal, Launcher, Log, LogMessage, Policy, Program, Schemas};
 use plumb_state::Snapshot;
 use plumb_value::Redactor;
 use tokio::sync::{Mutex, mpsc};
@@ -28,6 +30,7 @@ pub struct Engine {
     /// Held by the run in progress.
     log_messages: Mutex<mpsc::UnboundedReceiver<LogMessage>>,
     redactor: RefCell<Redactor>,
+    policy: Option<Arc<dyn Policy>>,
 }
 
 pub struct Run {
@@ -46,7 +49,18 @@ impl Engine {
     pub fn new(launcher: Arc<dyn Launcher>, assets: Arc<dyn AssetHasher>) -> Self {
         let (log, messages) = Log::channel();
         let pool = Arc::new(Pool::new(launcher, log));
-        Engine { pool, assets, log_messages: Mutex::new(messages), redactor: RefCell::default() }
+        let log_messages = Mutex::new(messages);
+        Engine { pool, assets, log_messages, redactor: RefCell::default(), policy: None }
+    }
+
+    /// Holds the previews and updates of a program to this policy.
+    pub fn set_policy(&mut self, policy: Arc<dyn Policy>) {
+        self.policy = Some(policy);
+    }
+
+    /// Masks every secret that this engine has met, in text that does not pass through its events.
+    pub fn redact(&self, text: &str) -> String {
+        self.redactor.borrow().redact(text)
     }
 
     /// The project's `packages` by name, or the faults of all that cannot be had.

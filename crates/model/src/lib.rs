@@ -1,13 +1,17 @@
 //! What programs, providers and displays exchange with the planning core.
 
 mod event;
+mod hook;
 mod package;
+mod policy;
 mod program;
 mod provider;
 mod settings;
 
 pub use event::*;
+pub use hook::*;
 pub use package::*;
+pub use policy::*;
 pub use program::*;
 pub use provider::*;
 pub use settings::*;

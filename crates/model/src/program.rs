@@ -6,7 +6,7 @@ use plumb_diag::Span;
 use plumb_state::CustomTimeouts;
 use plumb_value::{PropertyMap, PropertyPath, ProviderRef, TypeToken, Urn, Value};
 
-use crate::PackageSpec;
+use crate::{HookBindings, PackageSpec};
 
 #[derive(Clone, Debug)]
 pub enum Request {
@@ -83,6 +83,7 @@ pub struct ResourceOptions {
     pub aliases: Vec<Alias>,
     pub import_id: Option<String>,
     pub custom_timeouts: CustomTimeouts,
+    pub hooks: HookBindings,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -136,6 +137,8 @@ pub struct Invocation {
     pub package: Option<PackageSpec>,
     /// A method of the resource in the `__self__` argument, served by the provider's `Call`.
     pub is_method: bool,
+    /// The provider's error goes to the program instead of failing the run.
+    pub catchable: bool,
     pub source: SourceMap,
 }
 

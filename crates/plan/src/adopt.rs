@@ -122,7 +122,6 @@ impl Run {
                 Diagnostic::warning(warning).on(&job.goal.urn).at(job.source.declaration.clone()),
             );
         }
-        self.proceed()?;
         let imported = if changed {
             imported
         } else {
@@ -130,9 +129,11 @@ impl Run {
         };
         let entry = self.ledger().next_entry();
         let old = old.filter(|old| !old.pending_replacement).cloned();
+        let op = if old.is_some() { StepOp::ImportReplacement } else { StepOp::Import };
+        let planned = Some(Arc::new(imported.clone()));
+        self.gate(&Step::new(op, imported.urn.clone(), old.clone(), planned))?;
         let new = self.install(job, imported, None);
         self.registry.borrow_mut().holders = None;
-        let op = if old.is_some() { StepOp::ImportReplacement } else { StepOp::Import };
         self.note_adoption(Step::new(op, new.urn.clone(), old, Some(Arc::clone(&new))));
         if !changed {
             return Ok(Some(answer(&new, false)));

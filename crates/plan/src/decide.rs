@@ -173,6 +173,9 @@ impl Run {
         let mut checked =
             checked.map_err(|error| self.fail_on(urn, &job.source, error.diagnostics))?;
         marks::copy_marks(&mut checked, &inputs);
+        if self.has_policies() {
+            checked = Box::pin(self.inspect(job, checked)).await?;
+        }
         // Sharing equal inputs saves memory, and lets a provider's instance be found again.
         Ok(old_inputs
             .into_iter()

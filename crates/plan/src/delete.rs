@@ -7,12 +7,13 @@ use std::sync::Arc;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use plumb_diag::Diagnostic;
-use plumb_model::{Cause, DeleteRequest, Diff, Event, SourceMap, Step, StepOp};
+use plumb_model::{Cause, DeleteRequest, Diff, Event, HookKind, SourceMap, Step, StepOp};
 use plumb_state::{Change, EntryId, Link, OperationKind, ResourceState};
 use plumb_value::Urn;
 
 use crate::ProviderCall;
 use crate::graph::Graph;
+use crate::hooks::Sides;
 use crate::providers::Handler;
 use crate::refresh::is_readable;
 use crate::run::{Fallible, Halt, Run};
@@ -100,6 +101,10 @@ impl<'a> Deleter<'a> {
             cause,
             ..Step::new(op, self.name_of(entry, &state), Some(Arc::clone(&state)), None)
         };
+        self.run.gate(&step)?;
+        if let Err(Halt) = self.run_hooks(HookKind::BeforeDelete, &step).await {
+            return Err(self.run.note_failed(step));
+        }
         let mut riders = self.riders.borrow_mut().remove(&entry).unwrap_or_default();
         if let Some(carrier) = self.carrier(entry, &state) {
             riders.push((entry, step));
@@ -120,9 +125,21 @@ impl<'a> Deleter<'a> {
         gone().for_each(|entry| self.count_if_alone(entry));
         changes.extend(gone().filter_map(|entry| self.departure(entry)));
         self.run.commit(changes);
-        riders.into_iter().for_each(|(_, step)| self.run.note_step(step));
-        step.into_iter().for_each(|step| self.run.finish_step(step));
+        riders.iter().for_each(|(_, step)| self.run.note_step(step.clone()));
+        step.iter().for_each(|step| self.run.finish_step(Arc::clone(step)));
+        for step in riders.iter().map(|(_, step)| step).chain(step.as_deref()) {
+            // The object is gone all the same; the failure stops what would follow.
+            let _ = self.run_hooks(HookKind::AfterDelete, step).await;
+        }
         Ok(())
+    }
+
+    /// They ran already for an entry whose object an earlier step deleted.
+    async fn run_hooks(&self, kind: HookKind, step: &Step) -> Fallible {
+        match step.old.as_ref().filter(|old| !old.pending_replacement) {
+            Some(old) => self.run.run_hooks(kind, Sides::delete(old)).await,
+            None => Ok(()),
+        }
     }
 
     /// The doomed entry that this one is deleted with. If several entries could be meant, none is:
@@ -199,7 +216,9 @@ impl<'a> Deleter<'a> {
             outputs: Arc::clone(&state.outputs),
             timeout: state.custom_timeouts.delete,
         };
-        if let Err(error) = run.ask::<()>(instance, ProviderCall::Delete(request)).await {
+        if let Err(error) =
+            run.attempt::<()>(instance, ProviderCall::Delete(request), Sides::delete(state)).await
+        {
             run.settle_failure(operation, entry, &state.inputs, error.aftermath);
             return Err(run.fail_on(&state.urn, &source, error.diagnostics));
         }

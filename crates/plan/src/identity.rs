@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use plumb_diag::{Diagnostic, Span};
 use plumb_model::{Alias, AliasParent, Registration, ResourceKind, ResourceOptions, Settings};
-use plumb_state::{EntryId, Ledger};
+use plumb_state::{EntryId, Ledger, ResourceState};
 use plumb_value::{ProviderRef, TypeToken, Urn};
 
 /// What this run has learnt about the program's resources.
@@ -28,6 +29,10 @@ pub(crate) struct Registry {
     pub former_names: BTreeMap<EntryId, Urn>,
     /// Components whose children could not be built, and so were not registered.
     pub opaque: BTreeSet<Urn>,
+    /// Components whose hooks run when their outputs arrive, with the old entry of an update.
+    pub awaiting_outputs: BTreeMap<Urn, Option<Arc<ResourceState>>>,
+    /// Resources that failed or were left out, so that the program got no outputs for them.
+    pub withheld: BTreeSet<Urn>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,25 +5,32 @@ use plumb_model::{Invocation, InvokeRequest};
 use plumb_state::ResourceState;
 use plumb_value::{PropertyMap, ProviderRef, TypeToken, Urn, Value};
 
-use crate::ProviderCall;
 use crate::identity::Standing;
 use crate::providers::Handler;
 use crate::run::{Fallible, Run};
+use crate::{Errand, ProviderCall, RequestId};
 
 impl Run {
     /// `None` is an unknown result.
-    pub async fn invoke(&self, invocation: Invocation) -> Fallible<Option<PropertyMap>> {
+    pub async fn invoke(
+        &self,
+        id: RequestId,
+        invocation: Invocation,
+    ) -> Fallible<Option<PropertyMap>> {
         self.proceed()?;
         if invocation.token == "pulumi:pulumi:getResource" {
             return self.get_resource(&invocation.arguments).map(Some);
         }
         let provider = self.provider_of(&invocation).await?;
-        let Invocation { token, arguments, is_method, source, .. } = invocation;
+        let Invocation { token, arguments, is_method, catchable, source, .. } = invocation;
         let root = Urn::root_stack(&self.settings.stack, &self.settings.project);
         let skipped = matches!(
             self.registry.borrow().standing(&provider.urn),
             Some(Standing::Absent | Standing::Failed)
         );
+        if skipped {
+            self.registry.borrow_mut().withheld.insert(provider.urn.clone());
+        }
         if skipped || (!is_method && arguments.values().any(Value::contains_unknowns)) {
             return Ok(None);
         }
@@ -37,8 +44,14 @@ impl Run {
         let arguments =
             if is_method { arguments } else { self.admit(arguments, &root, &source).await? };
         let request = InvokeRequest { token, arguments, is_method, preview: self.settings.preview };
-        let result = self.ask(instance, ProviderCall::Invoke(request)).await;
-        result.map(Some).map_err(|error| self.fail_on(&root, &source, error.diagnostics))
+        match self.ask(instance, ProviderCall::Invoke(request)).await {
+            Ok(result) => Ok(Some(result)),
+            Err(error) if catchable && self.abilities.get().errands => {
+                let passed = self.outside.send_on(Errand::PassOnError(id, error.diagnostics)).await;
+                passed.map(|_| None).map_err(|errors| self.fail_on(&root, &source, errors))
+            }
+            Err(error) => Err(self.fail_on(&root, &source, error.diagnostics)),
+        }
     }
 
     async fn provider_of(&self, invocation: &Invocation) -> Fallible<ProviderRef> {

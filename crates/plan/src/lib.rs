@@ -5,11 +5,14 @@
 //! is suspended until the input it waits for arrives.
 
 mod adopt;
+mod binding;
 mod call;
 mod decide;
 mod delete;
 mod diff;
+mod errand;
 mod graph;
+mod hooks;
 mod identity;
 mod ignore;
 mod import;
@@ -18,6 +21,7 @@ mod machine;
 mod marks;
 mod outside;
 mod overlap;
+mod policy;
 mod providers;
 mod recover;
 mod refresh;
@@ -30,4 +34,5 @@ mod sweep;
 mod sync;
 
 pub use call::{Call, CallId, Found, ProviderCall, ProviderKey, Reply};
-pub use machine::{Deployment, Effect, Input, Outcome, RequestId, Status};
+pub use errand::{Answer, Errand};
+pub use machine::{Abilities, Deployment, Effect, Input, Outcome, RequestId, Status};

@@ -8,12 +8,12 @@ use std::task::{Context, Poll, Wake, Waker};
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use plumb_diag::Diagnostic;
+use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_model::{Event, ProviderResult, Refused, Request, ResourceChanges, Response, Settings};
 use plumb_state::{JournalEntry, Snapshot};
 
 use crate::run::Run;
-use crate::{Call, CallId, Reply};
+use crate::{Answer, Call, CallId, Errand, Reply};
 
 /// Chosen by the driver, to match a response with its request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,6 +66,17 @@ pub enum Status {
     Cancelled,
 }
 
+/// What the driver and its program can do beyond effects and inputs.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Abilities {
+    /// It takes errands after every step of the machine. Otherwise each counts as done at once.
+    pub errands: bool,
+    pub policies: bool,
+    /// An unknown value can make the program skip code that registers resources.
+    pub skips_code_on_unknowns: bool,
+}
+
 /// One preview, update, refresh, destroy or import.
 pub struct Deployment {
     run: Rc<Run>,
@@ -90,6 +101,29 @@ impl Deployment {
             tasks: FuturesUnordered::new(),
             woken: Arc::default(),
         }
+    }
+
+    pub fn with_abilities(self, abilities: Abilities) -> Self {
+        self.run.abilities.set(abilities);
+        self.run.outside.takes_errands.set(abilities.errands);
+        self
+    }
+
+    /// The errands that came with the last effects. They go first.
+    pub fn take_errands(&mut self) -> Vec<(CallId, Errand)> {
+        self.run.outside.take_errands()
+    }
+
+    pub fn answer(&mut self, id: CallId, answer: Result<Answer, Diagnostics>) -> Vec<Effect> {
+        self.run.outside.answer(id, answer);
+        self.run_until_stalled();
+        self.run.outside.take_effects()
+    }
+
+    /// Whether deletes may call hooks, so that they must start while the program still runs. Its
+    /// driver then sends [`Input::ProgramEnded`] early, and again if the program fails after all.
+    pub fn needs_program_for_deletes(&self) -> bool {
+        self.run.needs_program_for_deletes()
     }
 
     pub fn handle(&mut self, input: Input) -> Vec<Effect> {

@@ -4,17 +4,20 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 
 use futures_channel::oneshot;
-use plumb_diag::Diagnostic;
+use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_model::{Aftermath, ProviderError, ProviderResult};
 use plumb_state::JournalEntry;
 
-use crate::{Call, CallId, Effect, ProviderKey, Reply};
+use crate::{Answer, Call, CallId, Effect, Errand, ProviderKey, Reply};
 
 #[derive(Default)]
 pub(crate) struct Outside {
     effects: RefCell<Vec<Effect>>,
     next_number: Cell<u64>,
     calls: RefCell<BTreeMap<CallId, oneshot::Sender<ProviderResult<Reply>>>>,
+    pub takes_errands: Cell<bool>,
+    errands: RefCell<Vec<(CallId, Errand)>>,
+    answers: RefCell<BTreeMap<CallId, oneshot::Sender<Result<Answer, Diagnostics>>>>,
     appended: Cell<usize>,
     durable: Cell<usize>,
     journal_lost: Cell<bool>,
@@ -61,6 +64,26 @@ impl Outside {
     pub fn deliver(&self, id: CallId, reply: ProviderResult<Reply>) {
         if let Some(sender) = self.calls.borrow_mut().remove(&id) {
             let _ = sender.send(reply);
+        }
+    }
+
+    pub async fn send_on(&self, errand: Errand) -> Result<Answer, Diagnostics> {
+        if !self.takes_errands.get() {
+            return Ok(Answer::Done);
+        }
+        let (id, (sender, receiver)) = (CallId(self.number()), oneshot::channel());
+        self.answers.borrow_mut().insert(id, sender);
+        self.errands.borrow_mut().push((id, errand));
+        receiver.await.map_err(|_| Diagnostic::error("internal error: an errand was lost"))?
+    }
+
+    pub fn take_errands(&self) -> Vec<(CallId, Errand)> {
+        self.errands.take()
+    }
+
+    pub fn answer(&self, id: CallId, answer: Result<Answer, Diagnostics>) {
+        if let Some(sender) = self.answers.borrow_mut().remove(&id) {
+            let _ = sender.send(answer);
         }
     }
 

@@ -85,7 +85,11 @@ impl Run {
             }
             Err(Halt) => (Standing::Failed, Err(Halt)),
         };
-        self.registry.borrow_mut().settle(&urn, standing);
+        let mut registry = self.registry.borrow_mut();
+        registry.settle(&urn, standing);
+        if matches!(standing, Standing::Absent | Standing::Failed) {
+            registry.withheld.insert(urn);
+        }
         response
     }
 
@@ -154,7 +158,7 @@ impl Run {
         let texts = |paths: &[PropertyPath]| paths.iter().map(PropertyPath::to_string).collect();
         let mut replacement_trigger = std::mem::take(&mut options.replacement_trigger);
         replacement_trigger.flatten_outputs();
-        let goal = ResourceState {
+        let mut goal = ResourceState {
             inputs: Arc::new(inputs),
             parent: options.parent.clone(),
             provider: options.provider.clone().filter(|_| !type_token.is_provider()),
@@ -174,6 +178,7 @@ impl Run {
             property_dependencies,
             ..ResourceState::new(identity.urn, type_token, kind != ResourceKind::Component)
         };
+        options.hooks.store_in(&mut goal);
         Job {
             goal,
             old: identity.old,
@@ -415,7 +420,13 @@ impl Run {
         }
         let is_new = self.registry.borrow().created.contains_key(&entry);
         let (op, old) = if is_new { (StepOp::Create, None) } else { (StepOp::Same, Some(old)) };
-        self.emit(Event::Outputs(Arc::new(Step::new(op, urn.clone(), old, Some(new)))));
+        self.emit(Event::Outputs(Arc::new(Step::new(
+            op,
+            urn.clone(),
+            old,
+            Some(Arc::clone(&new)),
+        ))));
+        self.run_component_hooks(&new).await;
         Ok(())
     }
 }

@@ -89,6 +89,7 @@ impl Run {
             cause,
             ..Step::new(StepOp::Replace, new.urn.clone(), Some(old), Some(new))
         };
+        self.gate(&step)?;
         let create = Step { op: StepOp::CreateReplacement, ..step.clone() };
         if let (true, Some(entry)) = (step.diff.delete_before_replace, job.old) {
             self.delete_first(job, entry, &step).await?;
@@ -125,7 +126,7 @@ impl Run {
             cause,
             ..Step::new(StepOp::Replace, new.urn.clone(), Some(old), Some(new))
         };
-        self.proceed()?;
+        self.gate(&step)?;
         self.note_step(step.clone());
         self.create(job, Step { op: StepOp::CreateReplacement, ..step }).await
     }

@@ -24,7 +24,7 @@ use crate::overlap::Overlaps;
 use crate::providers::Providers;
 use crate::selection::Selection;
 use crate::sync::{Locks, Semaphore};
-use crate::{Effect, Outcome, RequestId, Status};
+use crate::{Abilities, Effect, Outcome, RequestId, Status};
 
 /// The work was given up, and the user has been told why.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +34,7 @@ pub(crate) type Fallible<T = ()> = Result<T, Halt>;
 
 pub(crate) struct Run {
     pub settings: Arc<Settings>,
+    pub abilities: Cell<Abilities>,
     pub outside: Outside,
     pub registry: RefCell<Registry>,
     pub providers: Providers,
@@ -55,6 +56,8 @@ pub(crate) struct Run {
     /// Some resource of the program may not have been registered, so absence proves nothing.
     incomplete: Cell<bool>,
     program_running: Cell<bool>,
+    /// The program was started, so its hooks may call functions even after its last registration.
+    program_started: Cell<bool>,
     open_requests: Cell<usize>,
     program_done: RefCell<Option<oneshot::Sender<()>>>,
 }
@@ -62,6 +65,7 @@ pub(crate) struct Run {
 impl Run {
     pub fn new(settings: Arc<Settings>, snapshot: Snapshot) -> Self {
         Run {
+            abilities: Cell::default(),
             outside: Outside::default(),
             registry: RefCell::default(),
             providers: Providers::new(),
@@ -82,6 +86,7 @@ impl Run {
             cancelled: Cell::new(false),
             incomplete: Cell::new(false),
             program_running: Cell::new(false),
+            program_started: Cell::new(false),
             open_requests: Cell::new(0),
             program_done: RefCell::new(None),
             settings,
@@ -111,6 +116,9 @@ impl Run {
             self.require_selection_matches()?;
         }
         self.require_default_naming()?;
+        if matches!(self.settings.operation, Operation::Destroy) && !self.settings.run_program {
+            self.require_program_for_hooks()?;
+        }
         self.add_missing_providers();
         self.recover().await?;
         if self.settings.run_program && self.only_updates_providers() {
@@ -126,6 +134,7 @@ impl Run {
             Operation::Update => {
                 self.run_program().await?;
                 self.require_selection_matches()?;
+                self.inspect_stack().await?;
                 self.sweep().await
             }
         }
@@ -156,6 +165,7 @@ impl Run {
         let (sender, done) = oneshot::channel();
         self.program_done.replace(Some(sender));
         self.program_running.set(true);
+        self.program_started.set(true);
         self.outside.push(Effect::RunProgram);
         let _ = done.await;
         if self.incomplete.get() { Err(Halt) } else { self.proceed() }
@@ -165,6 +175,8 @@ impl Run {
         if !complete {
             self.note_failure();
             self.incomplete.set(true);
+            // The deletes began on the program's word, which no longer holds.
+            self.stopped.set(self.stopped.get() || self.program_done.borrow().is_none());
         }
         self.program_running.set(false);
         self.wake_if_program_done();
@@ -181,8 +193,9 @@ impl Run {
 
     pub async fn serve(&self, id: RequestId, request: Request) {
         self.open_requests.set(self.open_requests.get() + 1);
+        let is_late_invoke = self.program_started.get() && matches!(request, Request::Invoke(_));
         let response = match request {
-            _ if self.program_done.borrow().is_none() => {
+            _ if self.program_done.borrow().is_none() && !is_late_invoke => {
                 Err(self.abort(Diagnostic::error("a request arrived while no program was running")))
             }
             Request::Register(registration) => {
@@ -192,7 +205,7 @@ impl Run {
                 Box::pin(self.register_outputs(&urn, outputs)).await.map(|()| Response::Done)
             }
             Request::Invoke(invocation) => {
-                Box::pin(self.invoke(*invocation)).await.map(Response::Invoked)
+                Box::pin(self.invoke(id, *invocation)).await.map(Response::Invoked)
             }
         };
         if response.is_err() {

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use plumb_diag::Diagnostic;
 use plumb_model::{
-    Aftermath, Cause, CreateRequest, DiffRequest, Event, Partial, ProviderError, Registered,
-    RemoteObject, Step, StepOp, UpdateRequest,
+    Aftermath, Cause, CreateRequest, DiffRequest, Event, HookBindings, HookKind, Partial,
+    ProviderError, Registered, RemoteObject, Step, StepOp, UpdateRequest,
 };
 use plumb_state::{Change, EntryId, Link, OperationId, OperationKind, ResourceState};
 use plumb_value::PropertyMap;
 
 use crate::decide::Comparison;
+use crate::hooks::Sides;
 use crate::identity::Origin;
 use crate::providers::{Handler, Instance, without_internal};
 use crate::register::{Job, answer};
@@ -53,6 +54,7 @@ pub(crate) fn succeeding(
         extra: old.extra.clone(),
         ..goal.clone()
     };
+    HookBindings::of(goal).store_in(&mut new);
     new.outputs = marks::remark_outputs(&old.outputs, &new);
     new
 }
@@ -124,10 +126,14 @@ impl Run {
 
     /// Makes the object that `step.new` describes, in place of the job's old entry if it has one.
     pub async fn create(&self, job: &Job, step: Step) -> Fallible<Registered> {
-        self.proceed()?;
-        let Some(mut new) = step.new.as_deref().cloned() else { return Err(Halt) };
+        self.gate(&step)?;
+        let Some(planned) = step.new.clone() else { return Err(Halt) };
         let step = self.start_step(step);
-        let mut ended = None;
+        let failed = |_: &Halt| self.emit(Event::StepFailed(Arc::clone(&step)));
+        self.run_hooks(HookKind::BeforeCreate, Sides::create(&planned))
+            .await
+            .inspect_err(failed)?;
+        let (mut new, mut ended) = ((*planned).clone(), None);
         let object = match &job.handler {
             Handler::None | Handler::Unconfigured => Ok(RemoteObject::default()),
             Handler::Plugin(_) => {
@@ -140,13 +146,13 @@ impl Run {
                 self.preview_create(job, *instance, &new).await
             }
             Handler::Instance(instance) => {
-                self.create_object(job, *instance, &new).await.map(|(operation, object)| {
+                self.create_object(job, *instance, &planned).await.map(|(operation, object)| {
                     ended = Some(operation);
                     object
                 })
             }
         };
-        let object = object.inspect_err(|Halt| self.emit(Event::StepFailed(Arc::clone(&step))))?;
+        let object = object.inspect_err(failed)?;
         let unstorable =
             object.outputs.values().any(marks::holds_sealed).then(|| object.outputs.clone());
         let new = self.install(job, with_object(&new, object), ended);
@@ -160,7 +166,9 @@ impl Run {
                     .with_hint("use a resource type that is made for secrets"),
             );
         }
-        self.finish_step(Arc::new(Step { new: Some(Arc::clone(&new)), ..(*step).clone() }));
+        let step = Arc::new(Step { new: Some(Arc::clone(&new)), ..(*step).clone() });
+        self.finish_step(Arc::clone(&step));
+        self.run_after_hooks(&step, HookKind::AfterCreate).await;
         let registered =
             answer(&new, self.settings.preview && new.custom && !new.type_token.is_provider());
         Ok(Registered { outputs: unstorable.unwrap_or(registered.outputs), ..registered })
@@ -183,7 +191,7 @@ impl Run {
         &self,
         job: &Job,
         instance: Instance,
-        new: &ResourceState,
+        new: &Arc<ResourceState>,
     ) -> Fallible<(OperationId, RemoteObject)> {
         let fail = |error: ProviderError| self.fail_on(&new.urn, &job.source, error.diagnostics);
         if instance.traits.confirms_absence {
@@ -191,15 +199,13 @@ impl Run {
                 .await
                 .map_err(fail)?;
         }
-        let mut intent = new.clone();
+        let mut intent = (**new).clone();
         // Recovery must know which entry the new object replaces.
         intent.aliases.extend(job.alias.clone());
         intent.plumb.automatic_name = recover::automatic_name(&job.goal, &new.inputs);
         let operation = self.begin(OperationKind::Creating, Arc::new(intent)).await?;
-        let error = match self
-            .ask::<RemoteObject>(instance, ProviderCall::Create(create_request(new, false)))
-            .await
-        {
+        let call = ProviderCall::Create(create_request(new, false));
+        let error = match self.attempt::<RemoteObject>(instance, call, Sides::create(new)).await {
             Ok(object) if has_id(&object) => return Ok((operation, object)),
             Ok(_) => {
                 return Err(fail(
@@ -312,18 +318,23 @@ impl Run {
         old: Arc<ResourceState>,
         change: Comparison,
     ) -> Fallible<Registered> {
-        self.proceed()?;
         let mut new = succeeding(&job.goal, &old, Arc::clone(&change.inputs));
         new.modified = Some(Arc::clone(&self.settings.started_at));
+        let new = Arc::new(new);
         let mut step = Step::new(
             StepOp::Update,
             new.urn.clone(),
             Some(Arc::clone(&old)),
-            Some(Arc::new(new.clone())),
+            Some(Arc::clone(&new)),
         );
         step.cause = (!old.init_errors.is_empty()).then_some(Cause::Unfinished);
         step.diff = change.diff;
+        self.gate(&step)?;
         let step = self.start_step(step);
+        let failed = |_: &Halt| self.emit(Event::StepFailed(Arc::clone(&step)));
+        self.run_hooks(HookKind::BeforeUpdate, Sides::update(&old, &new))
+            .await
+            .inspect_err(failed)?;
         let stable = || old.outputs.iter().filter(|(key, _)| step.diff.stable_keys.contains(key));
         let guessed = || {
             object_with(
@@ -346,10 +357,11 @@ impl Run {
             }
             Handler::Instance(_) | Handler::Unconfigured => Ok((None, guessed())),
         };
-        let (ended, object) =
-            updated.inspect_err(|Halt| self.emit(Event::StepFailed(Arc::clone(&step))))?;
+        let (ended, object) = updated.inspect_err(failed)?;
         let new = self.keep(job, entry, with_object(&new, object), ended);
-        self.finish_step(Arc::new(Step { new: Some(Arc::clone(&new)), ..(*step).clone() }));
+        let step = Arc::new(Step { new: Some(Arc::clone(&new)), ..(*step).clone() });
+        self.finish_step(Arc::clone(&step));
+        self.run_after_hooks(&step, HookKind::AfterUpdate).await;
         Ok(answer(&new, self.settings.preview && new.custom && !new.type_token.is_provider()))
     }
 
@@ -358,18 +370,21 @@ impl Run {
         job: &Job,
         instance: Instance,
         entry: EntryId,
-        old: &ResourceState,
-        new: &ResourceState,
+        old: &Arc<ResourceState>,
+        new: &Arc<ResourceState>,
     ) -> Fallible<(Option<OperationId>, RemoteObject)> {
         let preview = self.settings.preview;
         // The intent names the entry as it is stored, which an alias has not renamed yet.
-        let intent = || Arc::new(ResourceState { urn: old.urn.clone(), ..new.clone() });
+        let intent = || Arc::new(ResourceState { urn: old.urn.clone(), ..(**new).clone() });
         let operation =
             if preview { None } else { Some(self.begin(OperationKind::Updating, intent()).await?) };
         let change = diff::request(old, Arc::clone(&new.inputs), &job.options.ignore_changes);
         let change = DiffRequest { urn: new.urn.clone(), ..change };
         let request = UpdateRequest { change, timeout: new.custom_timeouts.update, preview };
-        let error = match self.ask(instance, ProviderCall::Update(request)).await {
+        let error = match self
+            .attempt(instance, ProviderCall::Update(request), Sides::update(old, new))
+            .await
+        {
             Ok(object) => return Ok((operation, object)),
             Err(error) => error,
         };

@@ -106,10 +106,24 @@ impl Run {
             Some(Standing::Done) => Fate::Current,
             _ if self.selection.is_excluded(&state.urn) => Fate::Spared,
             _ if self.settings.exclude_protected && state.protect => Fate::Spared,
+            None if self.may_be_hidden(state) && self.selection.selects(&state.urn) => {
+                self.report(kept_for_now(state));
+                Fate::Spared
+            }
             None if self.selection.selects(&state.urn) => Fate::Doomed,
             None if self.registry.borrow().condemned.contains_key(&id) => Fate::Doomed,
             _ => Fate::Untargeted,
         }
+    }
+
+    /// Whether code that would have registered it may have been skipped, for want of the outputs of
+    /// a resource that failed or was left out.
+    fn may_be_hidden(&self, state: &ResourceState) -> bool {
+        self.abilities.get().skips_code_on_unknowns
+            && !self.only_updates_providers()
+            && !state.delete
+            && !self.registry.borrow().withheld.is_empty()
+            && !self.settings.selection.targets.iter().any(|target| target == state.urn.as_str())
     }
 
     fn protection_refusal(&self, ledger: &Ledger, id: EntryId) -> Option<Diagnostic> {
@@ -123,6 +137,14 @@ impl Run {
             )
         })
     }
+}
+
+fn kept_for_now(state: &ResourceState) -> Diagnostic {
+    let message = "not deleted: the program may register it in an `apply` that could not run, \
+                   because a resource failed or was left out";
+    Diagnostic::warning(message)
+        .on(&state.urn)
+        .with_hint("a run in which no resource fails or is left out settles it")
 }
 
 fn stranded(dependent: &ResourceState, needed: &ResourceState) -> Diagnostic {

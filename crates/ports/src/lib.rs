@@ -1,5 +1,7 @@
 //! The traits between the engine and its adapters.
 
+mod hook;
+mod policy;
 mod program;
 mod provider;
 
@@ -8,7 +10,9 @@ use plumb_diag::Diagnostic;
 use plumb_state::JournalEntry;
 use plumb_value::Value;
 
-pub use program::{Log, LogMessage, Monitor, MonitorCall, Program};
+pub use hook::{Hook, HookDefinition};
+pub use policy::Policy;
+pub use program::{Control, Log, LogMessage, Monitor, MonitorCall, Program};
 pub use provider::{Launcher, Provider, RunContext, Schemas};
 
 #[async_trait]
