@@ -1,0 +1,1 @@
+//! The three-way classifier: a verdict and a reason for each field.
