@@ -26,3 +26,5 @@ const NOTE_PREFIX: char = '\0';
 const NOTE_NULL_LISTS: &str = "\0null lists";
 /// On a snapshot: it was stored with the `byteString` feature, whose use a ciphertext may hide.
 const NOTE_BYTE_STRINGS: &str = "\0byte strings";
+
+const BASELINE_VERSION: u32 = 1;

@@ -26,8 +26,11 @@ fn rewrite_resource(state: &mut ResourceState, names: &BTreeMap<Urn, Urn>) {
         *json = serde_json::Value::from(follow(&owner).as_str()).to_string().into();
     }
     let (inputs, outputs) = (Arc::make_mut(&mut state.inputs), Arc::make_mut(&mut state.outputs));
-    for value in
-        inputs.values_mut().chain(outputs.values_mut()).chain([&mut state.replacement_trigger])
+    for value in inputs
+        .values_mut()
+        .chain(outputs.values_mut())
+        .chain([&mut state.replacement_trigger])
+        .chain(state.plumb.baseline.values_mut())
     {
         rewrite_value(value, names);
     }

@@ -51,7 +51,7 @@ impl Sealer {
         for state in
             snapshot.resources.iter_mut().chain(pending).filter(|state| holds(state, is_ours))
         {
-            let ResourceState { urn, inputs, outputs, replacement_trigger, .. } =
+            let ResourceState { urn, inputs, outputs, replacement_trigger, plumb, .. } =
                 Arc::make_mut(state);
             // Pulumi spells the same value with other escapes, so it is known by our spelling.
             let mut remember = |secret: &Value, ciphertext| {
@@ -63,6 +63,7 @@ impl Sealer {
             };
             (Arc::make_mut(inputs).values_mut().chain(Arc::make_mut(outputs).values_mut()))
                 .chain([replacement_trigger])
+                .chain(plumb.baseline.values_mut())
                 .try_for_each(|value| open_all(value, &*self.crypter, &mut remember))
                 .map_err(|cause| {
                     Diagnostic::error(format!("cannot decrypt a secret of {urn}: {cause}"))
@@ -134,7 +135,8 @@ fn is_ours(value: &Value) -> bool {
 }
 
 fn holds(state: &ResourceState, test: fn(&Value) -> bool) -> bool {
-    let values = state.inputs.values().chain(state.outputs.values());
+    let values =
+        state.inputs.values().chain(state.outputs.values()).chain(state.plumb.baseline.values());
     values.chain([&state.replacement_trigger]).any(|value| value.find(&test).is_some())
 }
 

@@ -10,5 +10,5 @@ mod snapshot;
 pub use integrity::{IntegrityError, verify};
 pub use journal::{Change, EntryId, JournalEntry, OperationId};
 pub use ledger::{Ledger, ReplayError};
-pub use resource::{CustomTimeouts, ExtraFields, Link, PlumbRecord, ResourceState};
+pub use resource::{Baseline, CustomTimeouts, ExtraFields, Link, PlumbRecord, ResourceState};
 pub use snapshot::{Crypter, OperationKind, PendingOperation, SecretsProvider, Snapshot};

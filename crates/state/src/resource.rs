@@ -64,6 +64,26 @@ pub struct CustomTimeouts {
 pub struct PlumbRecord {
     /// On a pending create: the input that holds a name which the provider made up at random.
     pub automatic_name: Option<String>,
+    pub baseline: Baseline,
+}
+
+/// The resource as it was last applied, where a refresh has since moved its inputs or outputs.
+/// Each map holds only the top-level properties that differ, with null for one that was absent.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Baseline {
+    pub inputs: PropertyMap,
+    /// `None` if plumb did not see what the last apply returned.
+    pub outputs: Option<PropertyMap>,
+}
+
+impl Baseline {
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.inputs.values().chain(self.outputs.iter().flat_map(PropertyMap::values))
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.inputs.values_mut().chain(self.outputs.iter_mut().flat_map(PropertyMap::values_mut))
+    }
 }
 
 /// The ways in which one entry refers to another, from the loosest to the tightest.

@@ -3,12 +3,13 @@ use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
 use plumb_state::{
-    CustomTimeouts, OperationKind, PendingOperation, PlumbRecord, ResourceState, SecretsProvider,
+    Baseline, CustomTimeouts, OperationKind, PendingOperation, PlumbRecord, ResourceState,
+    SecretsProvider,
 };
 use plumb_value::{Urn, UrnError};
 
 use super::json::{Fault, Parsed, Reader};
-use crate::NOTE_NULL_LISTS;
+use crate::{BASELINE_VERSION, NOTE_NULL_LISTS};
 
 /// Fields come in any order, so a resource starts out with this URN and no type.
 static BLANK: LazyLock<ResourceState> =
@@ -156,8 +157,23 @@ impl Reader<'_> {
         let mut record = PlumbRecord::default();
         self.object(|reader, key| match &*key {
             "automaticName" => reader.optional_text().map(|name| record.automatic_name = name),
+            "baseline" => {
+                reader.raw().map(|text| record.baseline = baseline(&text).unwrap_or_default())
+            }
             _ => reader.skip(),
         })?;
         Ok(record)
     }
+}
+
+/// One that is damaged, or of another version, is as good as lost.
+fn baseline(text: &str) -> Option<Baseline> {
+    let (mut version, mut baseline) = (None, Baseline::default());
+    let read = Reader::new(text).object(|reader, key| match &*key {
+        "version" => reader.number().map(|number| version = number.parse::<u32>().ok()),
+        "inputs" => reader.properties().map(|inputs| baseline.inputs = inputs),
+        "outputs" => reader.properties().map(|outputs| baseline.outputs = Some(outputs)),
+        _ => reader.skip(),
+    });
+    (read.is_ok() && version == Some(BASELINE_VERSION)).then_some(baseline)
 }

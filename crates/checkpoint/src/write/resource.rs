@@ -1,10 +1,12 @@
 use plumb_diag::Diagnostic;
-use plumb_state::{CustomTimeouts, PendingOperation, PlumbRecord, ResourceState, SecretsProvider};
+use plumb_state::{
+    Baseline, CustomTimeouts, PendingOperation, PlumbRecord, ResourceState, SecretsProvider,
+};
 use plumb_value::Urn;
 
 use super::json::{Writer, Written};
-use crate::NOTE_NULL_LISTS;
 use crate::document::Feature;
+use crate::{BASELINE_VERSION, NOTE_NULL_LISTS};
 
 impl Writer<'_> {
     pub fn resource(&mut self, state: &ResourceState) -> Result<(), Diagnostic> {
@@ -58,7 +60,7 @@ impl Writer<'_> {
         }
         self.flag_field("refreshBeforeUpdate", state.refresh_before_update);
         self.extra_fields(&state.extra);
-        self.plumb_record(&state.plumb);
+        self.plumb_record(&state.plumb)?;
         self.raw("}");
 
         self.features.extend(state.taint.then_some(Feature::Taint));
@@ -115,12 +117,23 @@ impl Writer<'_> {
         self.raw("}");
     }
 
-    fn plumb_record(&mut self, record: &PlumbRecord) {
+    fn plumb_record(&mut self, record: &PlumbRecord) -> Written {
         if *record == PlumbRecord::default() {
-            return;
+            return Ok(());
         }
-        let PlumbRecord { automatic_name } = record;
+        let PlumbRecord { automatic_name, baseline } = record;
         self.key("plumb").raw("{").text_field("automaticName", automatic_name.as_deref());
+        if *baseline != Baseline::default() {
+            self.key("baseline").raw("{").key("version").number(BASELINE_VERSION);
+            if !baseline.inputs.is_empty() {
+                self.key("inputs").properties(&baseline.inputs)?;
+            }
+            if let Some(outputs) = &baseline.outputs {
+                self.key("outputs").properties(outputs)?;
+            }
+            self.raw("}");
+        }
         self.raw("}");
+        Ok(())
     }
 }

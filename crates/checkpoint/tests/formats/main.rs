@@ -1,6 +1,7 @@
 //! The stored forms, through the crate's public functions.
 #![allow(clippy::unwrap_used)]
 
+mod baselines;
 mod documents;
 mod journal;
 mod secrets;
