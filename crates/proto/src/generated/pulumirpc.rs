@@ -99,111 +99,6 @@ pub struct CallResponse {
     pub failures: ::prost::alloc::vec::Vec<CheckFailure>,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
-pub struct LogRequest {
-    #[prost(enumeration = "LogSeverity", tag = "1")]
-    pub severity: i32,
-    #[prost(string, tag = "2")]
-    pub message: ::prost::alloc::string::String,
-    #[prost(string, tag = "3")]
-    pub urn: ::prost::alloc::string::String,
-    #[prost(int32, tag = "4")]
-    pub stream_id: i32,
-    #[prost(bool, tag = "5")]
-    pub ephemeral: bool,
-}
-#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
-pub struct RootResource {
-    #[prost(string, tag = "1")]
-    pub urn: ::prost::alloc::string::String,
-}
-#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
-pub struct RequirePulumiVersionRequest {
-    #[prost(string, tag = "1")]
-    pub pulumi_version_range: ::prost::alloc::string::String,
-}
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
-#[repr(i32)]
-pub enum LogSeverity {
-    Debug = 0,
-    Info = 1,
-    Warning = 2,
-    Error = 3,
-}
-impl LogSeverity {
-    /// String value of the enum field names used in the ProtoBuf definition.
-    ///
-    /// The values are not transformed in any way and thus are considered stable
-    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
-    pub fn as_str_name(&self) -> &'static str {
-        match self {
-            Self::Debug => "DEBUG",
-            Self::Info => "INFO",
-            Self::Warning => "WARNING",
-            Self::Error => "ERROR",
-        }
-    }
-    /// Creates an enum from field names used in the ProtoBuf definition.
-    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
-        match value {
-            "DEBUG" => Some(Self::Debug),
-            "INFO" => Some(Self::Info),
-            "WARNING" => Some(Self::Warning),
-            "ERROR" => Some(Self::Error),
-            _ => None,
-        }
-    }
-}
-#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
-pub struct ErrorResourceInitFailed {
-    #[prost(string, tag = "1")]
-    pub id: ::prost::alloc::string::String,
-    #[prost(bytes = "bytes", optional, tag = "2")]
-    pub properties: ::core::option::Option<::prost::bytes::Bytes>,
-    #[prost(string, repeated, tag = "3")]
-    pub reasons: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
-    #[prost(bytes = "bytes", optional, tag = "4")]
-    pub inputs: ::core::option::Option<::prost::bytes::Bytes>,
-    #[prost(bool, tag = "5")]
-    pub refresh_before_update: bool,
-}
-#[derive(Clone, PartialEq, ::prost::Message)]
-pub struct ConfigureErrorMissingKeys {
-    #[prost(message, repeated, tag = "1")]
-    pub missing_keys: ::prost::alloc::vec::Vec<configure_error_missing_keys::MissingKey>,
-}
-/// Nested message and enum types in `ConfigureErrorMissingKeys`.
-pub mod configure_error_missing_keys {
-    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
-    pub struct MissingKey {
-        #[prost(string, tag = "1")]
-        pub name: ::prost::alloc::string::String,
-        #[prost(string, tag = "2")]
-        pub description: ::prost::alloc::string::String,
-    }
-}
-#[derive(Clone, PartialEq, ::prost::Message)]
-pub struct InputPropertiesError {
-    #[prost(message, repeated, tag = "1")]
-    pub errors: ::prost::alloc::vec::Vec<input_properties_error::PropertyError>,
-}
-/// Nested message and enum types in `InputPropertiesError`.
-pub mod input_properties_error {
-    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
-    pub struct PropertyError {
-        #[prost(string, tag = "1")]
-        pub property_path: ::prost::alloc::string::String,
-        #[prost(string, tag = "2")]
-        pub reason: ::prost::alloc::string::String,
-    }
-}
-#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
-pub struct ErrorCause {
-    #[prost(string, tag = "1")]
-    pub message: ::prost::alloc::string::String,
-    #[prost(string, tag = "2")]
-    pub stack_trace: ::prost::alloc::string::String,
-}
-#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct ProviderHandshakeRequest {
     #[prost(string, tag = "1")]
     pub engine_address: ::prost::alloc::string::String,
@@ -689,6 +584,8 @@ pub struct ConstructRequest {
     pub retain_on_delete: ::core::option::Option<bool>,
     #[prost(bool, tag = "25")]
     pub accepts_output_values: bool,
+    #[prost(message, optional, tag = "26")]
+    pub resource_hooks: ::core::option::Option<ResourceHooksBinding>,
     #[prost(string, repeated, tag = "28")]
     pub replace_with: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
     #[prost(message, repeated, tag = "29")]
@@ -1184,6 +1081,1655 @@ pub mod resource_provider_client {
         }
     }
 }
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct AnalyzerHandshakeRequest {
+    #[prost(string, tag = "1")]
+    pub engine_address: ::prost::alloc::string::String,
+    #[prost(string, optional, tag = "2")]
+    pub root_directory: ::core::option::Option<::prost::alloc::string::String>,
+    #[prost(string, optional, tag = "3")]
+    pub program_directory: ::core::option::Option<::prost::alloc::string::String>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct AnalyzerStackConfigureRequest {
+    #[prost(string, tag = "1")]
+    pub stack: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub project: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub organization: ::prost::alloc::string::String,
+    #[prost(bool, tag = "4")]
+    pub dry_run: bool,
+    #[prost(string, repeated, tag = "6")]
+    pub config_secret_keys: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(btree_map = "string, string", tag = "7")]
+    pub config: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        ::prost::alloc::string::String,
+    >,
+    #[prost(btree_map = "string, string", tag = "8")]
+    pub tags: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        ::prost::alloc::string::String,
+    >,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct AnalyzerInfo {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub display_name: ::prost::alloc::string::String,
+    #[prost(message, repeated, tag = "3")]
+    pub policies: ::prost::alloc::vec::Vec<PolicyInfo>,
+    #[prost(string, tag = "4")]
+    pub version: ::prost::alloc::string::String,
+    #[prost(bool, tag = "5")]
+    pub supports_config: bool,
+    #[prost(btree_map = "string, message", tag = "6")]
+    pub initial_config: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        PolicyConfig,
+    >,
+    #[prost(string, tag = "7")]
+    pub description: ::prost::alloc::string::String,
+    #[prost(string, tag = "8")]
+    pub readme: ::prost::alloc::string::String,
+    #[prost(string, tag = "9")]
+    pub provider: ::prost::alloc::string::String,
+    #[prost(string, repeated, tag = "10")]
+    pub tags: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(string, tag = "11")]
+    pub repository: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct PolicyInfo {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub display_name: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub description: ::prost::alloc::string::String,
+    #[prost(string, tag = "4")]
+    pub message: ::prost::alloc::string::String,
+    #[prost(enumeration = "EnforcementLevel", tag = "5")]
+    pub enforcement_level: i32,
+    #[prost(message, optional, tag = "6")]
+    pub config_schema: ::core::option::Option<PolicyConfigSchema>,
+    #[prost(enumeration = "PolicyType", tag = "7")]
+    pub policy_type: i32,
+    #[prost(enumeration = "PolicySeverity", tag = "8")]
+    pub severity: i32,
+    #[prost(string, repeated, tag = "10")]
+    pub tags: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(string, tag = "11")]
+    pub remediation_steps: ::prost::alloc::string::String,
+    #[prost(string, tag = "12")]
+    pub url: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct PolicyConfigSchema {
+    #[prost(bytes = "bytes", optional, tag = "1")]
+    pub properties: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(string, repeated, tag = "2")]
+    pub required: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct PolicyConfig {
+    #[prost(enumeration = "EnforcementLevel", tag = "1")]
+    pub enforcement_level: i32,
+    #[prost(bytes = "bytes", optional, tag = "2")]
+    pub properties: ::core::option::Option<::prost::bytes::Bytes>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ConfigureAnalyzerRequest {
+    #[prost(btree_map = "string, message", tag = "1")]
+    pub policy_config: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        PolicyConfig,
+    >,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct AnalyzerResourceOptions {
+    #[prost(bool, tag = "1")]
+    pub protect: bool,
+    #[prost(string, repeated, tag = "2")]
+    pub ignore_changes: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(bool, tag = "3")]
+    pub delete_before_replace: bool,
+    #[prost(bool, tag = "4")]
+    pub delete_before_replace_defined: bool,
+    #[prost(string, repeated, tag = "5")]
+    pub additional_secret_outputs: ::prost::alloc::vec::Vec<
+        ::prost::alloc::string::String,
+    >,
+    #[prost(string, repeated, tag = "6")]
+    pub aliases: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(message, optional, tag = "7")]
+    pub custom_timeouts: ::core::option::Option<
+        analyzer_resource_options::CustomTimeouts,
+    >,
+    #[prost(string, tag = "8")]
+    pub parent: ::prost::alloc::string::String,
+}
+/// Nested message and enum types in `AnalyzerResourceOptions`.
+pub mod analyzer_resource_options {
+    #[derive(Clone, Copy, PartialEq, ::prost::Message)]
+    pub struct CustomTimeouts {
+        #[prost(double, tag = "1")]
+        pub create: f64,
+        #[prost(double, tag = "2")]
+        pub update: f64,
+        #[prost(double, tag = "3")]
+        pub delete: f64,
+        #[prost(double, tag = "4")]
+        pub read: f64,
+    }
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct AnalyzerProviderResource {
+    #[prost(string, tag = "1")]
+    pub r#type: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", optional, tag = "2")]
+    pub properties: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(string, tag = "3")]
+    pub urn: ::prost::alloc::string::String,
+    #[prost(string, tag = "4")]
+    pub name: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct AnalyzeRequest {
+    #[prost(string, tag = "1")]
+    pub r#type: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", optional, tag = "2")]
+    pub properties: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(string, tag = "3")]
+    pub urn: ::prost::alloc::string::String,
+    #[prost(string, tag = "4")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "5")]
+    pub options: ::core::option::Option<AnalyzerResourceOptions>,
+    #[prost(message, optional, tag = "6")]
+    pub provider: ::core::option::Option<AnalyzerProviderResource>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct AnalyzerResource {
+    #[prost(string, tag = "1")]
+    pub r#type: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", optional, tag = "2")]
+    pub properties: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(string, tag = "3")]
+    pub urn: ::prost::alloc::string::String,
+    #[prost(string, tag = "4")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "5")]
+    pub options: ::core::option::Option<AnalyzerResourceOptions>,
+    #[prost(message, optional, tag = "6")]
+    pub provider: ::core::option::Option<AnalyzerProviderResource>,
+    #[prost(string, tag = "7")]
+    pub parent: ::prost::alloc::string::String,
+    #[prost(string, repeated, tag = "8")]
+    pub dependencies: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(btree_map = "string, message", tag = "9")]
+    pub property_dependencies: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        Urns,
+    >,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct AnalyzeStackRequest {
+    #[prost(message, repeated, tag = "1")]
+    pub resources: ::prost::alloc::vec::Vec<AnalyzerResource>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct AnalyzeDiagnostic {
+    #[prost(string, tag = "1")]
+    pub policy_name: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub policy_pack_name: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub policy_pack_version: ::prost::alloc::string::String,
+    #[prost(string, tag = "4")]
+    pub description: ::prost::alloc::string::String,
+    #[prost(string, tag = "5")]
+    pub message: ::prost::alloc::string::String,
+    #[prost(enumeration = "EnforcementLevel", tag = "7")]
+    pub enforcement_level: i32,
+    #[prost(string, tag = "8")]
+    pub urn: ::prost::alloc::string::String,
+    #[prost(enumeration = "PolicySeverity", tag = "9")]
+    pub severity: i32,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct PolicyNotApplicable {
+    #[prost(string, tag = "1")]
+    pub policy_name: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub reason: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct AnalyzeResponse {
+    #[prost(message, repeated, tag = "2")]
+    pub diagnostics: ::prost::alloc::vec::Vec<AnalyzeDiagnostic>,
+    #[prost(message, repeated, tag = "3")]
+    pub not_applicable: ::prost::alloc::vec::Vec<PolicyNotApplicable>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Remediation {
+    #[prost(string, tag = "1")]
+    pub policy_name: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub policy_pack_name: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub policy_pack_version: ::prost::alloc::string::String,
+    #[prost(string, tag = "4")]
+    pub description: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", optional, tag = "5")]
+    pub properties: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(string, tag = "6")]
+    pub diagnostic: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct RemediateResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub remediations: ::prost::alloc::vec::Vec<Remediation>,
+    #[prost(message, repeated, tag = "2")]
+    pub not_applicable: ::prost::alloc::vec::Vec<PolicyNotApplicable>,
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum EnforcementLevel {
+    Advisory = 0,
+    Mandatory = 1,
+    Disabled = 2,
+    Remediate = 3,
+}
+impl EnforcementLevel {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Advisory => "ADVISORY",
+            Self::Mandatory => "MANDATORY",
+            Self::Disabled => "DISABLED",
+            Self::Remediate => "REMEDIATE",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "ADVISORY" => Some(Self::Advisory),
+            "MANDATORY" => Some(Self::Mandatory),
+            "DISABLED" => Some(Self::Disabled),
+            "REMEDIATE" => Some(Self::Remediate),
+            _ => None,
+        }
+    }
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum PolicyType {
+    Unknown = 0,
+    Resource = 1,
+    Stack = 2,
+}
+impl PolicyType {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Unknown => "POLICY_TYPE_UNKNOWN",
+            Self::Resource => "POLICY_TYPE_RESOURCE",
+            Self::Stack => "POLICY_TYPE_STACK",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "POLICY_TYPE_UNKNOWN" => Some(Self::Unknown),
+            "POLICY_TYPE_RESOURCE" => Some(Self::Resource),
+            "POLICY_TYPE_STACK" => Some(Self::Stack),
+            _ => None,
+        }
+    }
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum PolicySeverity {
+    Unspecified = 0,
+    Low = 1,
+    Medium = 2,
+    High = 3,
+    Critical = 4,
+}
+impl PolicySeverity {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Unspecified => "POLICY_SEVERITY_UNSPECIFIED",
+            Self::Low => "POLICY_SEVERITY_LOW",
+            Self::Medium => "POLICY_SEVERITY_MEDIUM",
+            Self::High => "POLICY_SEVERITY_HIGH",
+            Self::Critical => "POLICY_SEVERITY_CRITICAL",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "POLICY_SEVERITY_UNSPECIFIED" => Some(Self::Unspecified),
+            "POLICY_SEVERITY_LOW" => Some(Self::Low),
+            "POLICY_SEVERITY_MEDIUM" => Some(Self::Medium),
+            "POLICY_SEVERITY_HIGH" => Some(Self::High),
+            "POLICY_SEVERITY_CRITICAL" => Some(Self::Critical),
+            _ => None,
+        }
+    }
+}
+/// Generated client implementations.
+pub mod analyzer_client {
+    #![allow(
+        unused_variables,
+        dead_code,
+        missing_docs,
+        clippy::wildcard_imports,
+        clippy::let_unit_value,
+        clippy::double_must_use,
+    )]
+    use tonic::codegen::*;
+    use tonic::codegen::http::Uri;
+    #[derive(Debug, Clone)]
+    pub struct AnalyzerClient<T> {
+        inner: tonic::client::Grpc<T>,
+    }
+    impl<T> AnalyzerClient<T>
+    where
+        T: tonic::client::GrpcService<tonic::body::Body>,
+        T::Error: Into<StdError>,
+        T::ResponseBody: Body<Data = Bytes> + std::marker::Send + 'static,
+        <T::ResponseBody as Body>::Error: Into<StdError> + std::marker::Send,
+    {
+        pub fn new(inner: T) -> Self {
+            let inner = tonic::client::Grpc::new(inner);
+            Self { inner }
+        }
+        pub fn with_origin(inner: T, origin: Uri) -> Self {
+            let inner = tonic::client::Grpc::with_origin(inner, origin);
+            Self { inner }
+        }
+        pub fn with_interceptor<F>(
+            inner: T,
+            interceptor: F,
+        ) -> AnalyzerClient<InterceptedService<T, F>>
+        where
+            F: tonic::service::Interceptor,
+            T::ResponseBody: Default,
+            T: tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+                Response = http::Response<
+                    <T as tonic::client::GrpcService<tonic::body::Body>>::ResponseBody,
+                >,
+            >,
+            <T as tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+            >>::Error: Into<StdError> + std::marker::Send + std::marker::Sync,
+        {
+            AnalyzerClient::new(InterceptedService::new(inner, interceptor))
+        }
+        /// Compress requests with the given encoding.
+        ///
+        /// This requires the server to support it otherwise it might respond with an
+        /// error.
+        #[must_use]
+        pub fn send_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.send_compressed(encoding);
+            self
+        }
+        /// Enable decompressing responses.
+        #[must_use]
+        pub fn accept_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.accept_compressed(encoding);
+            self
+        }
+        /// Limits the maximum size of a decoded message.
+        ///
+        /// Default: `4MB`
+        #[must_use]
+        pub fn max_decoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_decoding_message_size(limit);
+            self
+        }
+        /// Limits the maximum size of an encoded message.
+        ///
+        /// Default: `usize::MAX`
+        #[must_use]
+        pub fn max_encoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_encoding_message_size(limit);
+            self
+        }
+        pub async fn handshake(
+            &mut self,
+            request: impl tonic::IntoRequest<super::AnalyzerHandshakeRequest>,
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.Analyzer/Handshake",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.Analyzer", "Handshake"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn get_plugin_info(
+            &mut self,
+            request: impl tonic::IntoRequest<()>,
+        ) -> std::result::Result<tonic::Response<super::PluginInfo>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.Analyzer/GetPluginInfo",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.Analyzer", "GetPluginInfo"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn configure_stack(
+            &mut self,
+            request: impl tonic::IntoRequest<super::AnalyzerStackConfigureRequest>,
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.Analyzer/ConfigureStack",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.Analyzer", "ConfigureStack"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn get_analyzer_info(
+            &mut self,
+            request: impl tonic::IntoRequest<()>,
+        ) -> std::result::Result<tonic::Response<super::AnalyzerInfo>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.Analyzer/GetAnalyzerInfo",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.Analyzer", "GetAnalyzerInfo"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn configure(
+            &mut self,
+            request: impl tonic::IntoRequest<super::ConfigureAnalyzerRequest>,
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.Analyzer/Configure",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.Analyzer", "Configure"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn remediate(
+            &mut self,
+            request: impl tonic::IntoRequest<super::AnalyzeRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::RemediateResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.Analyzer/Remediate",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.Analyzer", "Remediate"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn analyze(
+            &mut self,
+            request: impl tonic::IntoRequest<super::AnalyzeRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::AnalyzeResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.Analyzer/Analyze",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.Analyzer", "Analyze"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn analyze_stack(
+            &mut self,
+            request: impl tonic::IntoRequest<super::AnalyzeStackRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::AnalyzeResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.Analyzer/AnalyzeStack",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.Analyzer", "AnalyzeStack"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn cancel(
+            &mut self,
+            request: impl tonic::IntoRequest<()>,
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.Analyzer/Cancel",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut().insert(GrpcMethod::new("pulumirpc.Analyzer", "Cancel"));
+            self.inner.unary(req, path, codec).await
+        }
+    }
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct CallbackInvokeRequest {
+    #[prost(string, tag = "1")]
+    pub token: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub request: ::prost::bytes::Bytes,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct CallbackInvokeResponse {
+    #[prost(bytes = "bytes", tag = "1")]
+    pub response: ::prost::bytes::Bytes,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct CallbackResourceOptions {
+    #[prost(string, repeated, tag = "1")]
+    pub depends_on: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(bool, optional, tag = "2")]
+    pub protect: ::core::option::Option<bool>,
+    #[prost(string, repeated, tag = "3")]
+    pub ignore_changes: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(string, repeated, tag = "4")]
+    pub replace_on_changes: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(string, tag = "5")]
+    pub version: ::prost::alloc::string::String,
+    #[prost(message, repeated, tag = "6")]
+    pub aliases: ::prost::alloc::vec::Vec<Alias>,
+    #[prost(string, tag = "7")]
+    pub provider: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "8")]
+    pub custom_timeouts: ::core::option::Option<CustomTimeouts>,
+    #[prost(string, tag = "9")]
+    pub plugin_download_url: ::prost::alloc::string::String,
+    #[prost(bool, optional, tag = "10")]
+    pub retain_on_delete: ::core::option::Option<bool>,
+    #[prost(string, tag = "11")]
+    pub deleted_with: ::prost::alloc::string::String,
+    #[prost(bool, optional, tag = "12")]
+    pub delete_before_replace: ::core::option::Option<bool>,
+    #[prost(string, repeated, tag = "13")]
+    pub additional_secret_outputs: ::prost::alloc::vec::Vec<
+        ::prost::alloc::string::String,
+    >,
+    #[prost(btree_map = "string, string", tag = "14")]
+    pub providers: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        ::prost::alloc::string::String,
+    >,
+    #[prost(btree_map = "string, bytes", tag = "15")]
+    pub plugin_checksums: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        ::prost::bytes::Bytes,
+    >,
+    #[prost(message, optional, tag = "16")]
+    pub hooks: ::core::option::Option<ResourceHooksBinding>,
+    #[prost(string, tag = "17")]
+    pub import: ::prost::alloc::string::String,
+    #[prost(string, repeated, tag = "18")]
+    pub hide_diff: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(string, repeated, tag = "19")]
+    pub replace_with: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(bytes = "bytes", optional, tag = "20")]
+    pub replacement_trigger: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(string, tag = "21")]
+    pub parent: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct TransformRequest {
+    #[prost(string, tag = "1")]
+    pub r#type: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(bool, tag = "3")]
+    pub custom: bool,
+    #[prost(string, tag = "4")]
+    pub parent: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", optional, tag = "5")]
+    pub properties: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(message, optional, tag = "6")]
+    pub options: ::core::option::Option<CallbackResourceOptions>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct TransformResponse {
+    #[prost(bytes = "bytes", optional, tag = "1")]
+    pub properties: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(message, optional, tag = "2")]
+    pub options: ::core::option::Option<CallbackResourceOptions>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct TransformInvokeOptions {
+    #[prost(string, tag = "1")]
+    pub provider: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub plugin_download_url: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub version: ::prost::alloc::string::String,
+    #[prost(btree_map = "string, bytes", tag = "4")]
+    pub plugin_checksums: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        ::prost::bytes::Bytes,
+    >,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct TransformInvokeRequest {
+    #[prost(string, tag = "1")]
+    pub token: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", optional, tag = "2")]
+    pub args: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(message, optional, tag = "3")]
+    pub options: ::core::option::Option<TransformInvokeOptions>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct TransformInvokeResponse {
+    #[prost(bytes = "bytes", optional, tag = "1")]
+    pub args: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(message, optional, tag = "2")]
+    pub options: ::core::option::Option<TransformInvokeOptions>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ResourceHookRequest {
+    #[prost(string, tag = "1")]
+    pub urn: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub id: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(string, tag = "4")]
+    pub r#type: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", optional, tag = "5")]
+    pub new_inputs: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "6")]
+    pub old_inputs: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "7")]
+    pub new_outputs: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "8")]
+    pub old_outputs: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(message, optional, tag = "9")]
+    pub old_options: ::core::option::Option<CallbackResourceOptions>,
+    #[prost(message, optional, tag = "10")]
+    pub new_options: ::core::option::Option<CallbackResourceOptions>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ErrorHookRequest {
+    #[prost(string, tag = "1")]
+    pub urn: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub id: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(string, tag = "4")]
+    pub r#type: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", optional, tag = "5")]
+    pub new_inputs: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "6")]
+    pub old_inputs: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "7")]
+    pub old_outputs: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(string, tag = "8")]
+    pub failed_operation: ::prost::alloc::string::String,
+    #[prost(string, repeated, tag = "9")]
+    pub errors: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(message, optional, tag = "10")]
+    pub old_options: ::core::option::Option<CallbackResourceOptions>,
+    #[prost(message, optional, tag = "11")]
+    pub new_options: ::core::option::Option<CallbackResourceOptions>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct HookResponse {
+    #[prost(string, tag = "1")]
+    pub error: ::prost::alloc::string::String,
+    #[prost(bool, tag = "2")]
+    pub retry: bool,
+}
+/// Generated client implementations.
+pub mod callbacks_client {
+    #![allow(
+        unused_variables,
+        dead_code,
+        missing_docs,
+        clippy::wildcard_imports,
+        clippy::let_unit_value,
+        clippy::double_must_use,
+    )]
+    use tonic::codegen::*;
+    use tonic::codegen::http::Uri;
+    #[derive(Debug, Clone)]
+    pub struct CallbacksClient<T> {
+        inner: tonic::client::Grpc<T>,
+    }
+    impl<T> CallbacksClient<T>
+    where
+        T: tonic::client::GrpcService<tonic::body::Body>,
+        T::Error: Into<StdError>,
+        T::ResponseBody: Body<Data = Bytes> + std::marker::Send + 'static,
+        <T::ResponseBody as Body>::Error: Into<StdError> + std::marker::Send,
+    {
+        pub fn new(inner: T) -> Self {
+            let inner = tonic::client::Grpc::new(inner);
+            Self { inner }
+        }
+        pub fn with_origin(inner: T, origin: Uri) -> Self {
+            let inner = tonic::client::Grpc::with_origin(inner, origin);
+            Self { inner }
+        }
+        pub fn with_interceptor<F>(
+            inner: T,
+            interceptor: F,
+        ) -> CallbacksClient<InterceptedService<T, F>>
+        where
+            F: tonic::service::Interceptor,
+            T::ResponseBody: Default,
+            T: tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+                Response = http::Response<
+                    <T as tonic::client::GrpcService<tonic::body::Body>>::ResponseBody,
+                >,
+            >,
+            <T as tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+            >>::Error: Into<StdError> + std::marker::Send + std::marker::Sync,
+        {
+            CallbacksClient::new(InterceptedService::new(inner, interceptor))
+        }
+        /// Compress requests with the given encoding.
+        ///
+        /// This requires the server to support it otherwise it might respond with an
+        /// error.
+        #[must_use]
+        pub fn send_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.send_compressed(encoding);
+            self
+        }
+        /// Enable decompressing responses.
+        #[must_use]
+        pub fn accept_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.accept_compressed(encoding);
+            self
+        }
+        /// Limits the maximum size of a decoded message.
+        ///
+        /// Default: `4MB`
+        #[must_use]
+        pub fn max_decoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_decoding_message_size(limit);
+            self
+        }
+        /// Limits the maximum size of an encoded message.
+        ///
+        /// Default: `usize::MAX`
+        #[must_use]
+        pub fn max_encoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_encoding_message_size(limit);
+            self
+        }
+        pub async fn invoke(
+            &mut self,
+            request: impl tonic::IntoRequest<super::CallbackInvokeRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::CallbackInvokeResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.Callbacks/Invoke",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.Callbacks", "Invoke"));
+            self.inner.unary(req, path, codec).await
+        }
+    }
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct LogRequest {
+    #[prost(enumeration = "LogSeverity", tag = "1")]
+    pub severity: i32,
+    #[prost(string, tag = "2")]
+    pub message: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub urn: ::prost::alloc::string::String,
+    #[prost(int32, tag = "4")]
+    pub stream_id: i32,
+    #[prost(bool, tag = "5")]
+    pub ephemeral: bool,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct RootResource {
+    #[prost(string, tag = "1")]
+    pub urn: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct RequirePulumiVersionRequest {
+    #[prost(string, tag = "1")]
+    pub pulumi_version_range: ::prost::alloc::string::String,
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum LogSeverity {
+    Debug = 0,
+    Info = 1,
+    Warning = 2,
+    Error = 3,
+}
+impl LogSeverity {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Debug => "DEBUG",
+            Self::Info => "INFO",
+            Self::Warning => "WARNING",
+            Self::Error => "ERROR",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "DEBUG" => Some(Self::Debug),
+            "INFO" => Some(Self::Info),
+            "WARNING" => Some(Self::Warning),
+            "ERROR" => Some(Self::Error),
+            _ => None,
+        }
+    }
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ErrorResourceInitFailed {
+    #[prost(string, tag = "1")]
+    pub id: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", optional, tag = "2")]
+    pub properties: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(string, repeated, tag = "3")]
+    pub reasons: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(bytes = "bytes", optional, tag = "4")]
+    pub inputs: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(bool, tag = "5")]
+    pub refresh_before_update: bool,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ConfigureErrorMissingKeys {
+    #[prost(message, repeated, tag = "1")]
+    pub missing_keys: ::prost::alloc::vec::Vec<configure_error_missing_keys::MissingKey>,
+}
+/// Nested message and enum types in `ConfigureErrorMissingKeys`.
+pub mod configure_error_missing_keys {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct MissingKey {
+        #[prost(string, tag = "1")]
+        pub name: ::prost::alloc::string::String,
+        #[prost(string, tag = "2")]
+        pub description: ::prost::alloc::string::String,
+    }
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct InputPropertiesError {
+    #[prost(message, repeated, tag = "1")]
+    pub errors: ::prost::alloc::vec::Vec<input_properties_error::PropertyError>,
+}
+/// Nested message and enum types in `InputPropertiesError`.
+pub mod input_properties_error {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct PropertyError {
+        #[prost(string, tag = "1")]
+        pub property_path: ::prost::alloc::string::String,
+        #[prost(string, tag = "2")]
+        pub reason: ::prost::alloc::string::String,
+    }
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ErrorCause {
+    #[prost(string, tag = "1")]
+    pub message: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub stack_trace: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct EventRequest {
+    #[prost(string, tag = "1")]
+    pub event: ::prost::alloc::string::String,
+}
+/// Generated client implementations.
+pub mod events_client {
+    #![allow(
+        unused_variables,
+        dead_code,
+        missing_docs,
+        clippy::wildcard_imports,
+        clippy::let_unit_value,
+        clippy::double_must_use,
+    )]
+    use tonic::codegen::*;
+    use tonic::codegen::http::Uri;
+    #[derive(Debug, Clone)]
+    pub struct EventsClient<T> {
+        inner: tonic::client::Grpc<T>,
+    }
+    impl<T> EventsClient<T>
+    where
+        T: tonic::client::GrpcService<tonic::body::Body>,
+        T::Error: Into<StdError>,
+        T::ResponseBody: Body<Data = Bytes> + std::marker::Send + 'static,
+        <T::ResponseBody as Body>::Error: Into<StdError> + std::marker::Send,
+    {
+        pub fn new(inner: T) -> Self {
+            let inner = tonic::client::Grpc::new(inner);
+            Self { inner }
+        }
+        pub fn with_origin(inner: T, origin: Uri) -> Self {
+            let inner = tonic::client::Grpc::with_origin(inner, origin);
+            Self { inner }
+        }
+        pub fn with_interceptor<F>(
+            inner: T,
+            interceptor: F,
+        ) -> EventsClient<InterceptedService<T, F>>
+        where
+            F: tonic::service::Interceptor,
+            T::ResponseBody: Default,
+            T: tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+                Response = http::Response<
+                    <T as tonic::client::GrpcService<tonic::body::Body>>::ResponseBody,
+                >,
+            >,
+            <T as tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+            >>::Error: Into<StdError> + std::marker::Send + std::marker::Sync,
+        {
+            EventsClient::new(InterceptedService::new(inner, interceptor))
+        }
+        /// Compress requests with the given encoding.
+        ///
+        /// This requires the server to support it otherwise it might respond with an
+        /// error.
+        #[must_use]
+        pub fn send_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.send_compressed(encoding);
+            self
+        }
+        /// Enable decompressing responses.
+        #[must_use]
+        pub fn accept_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.accept_compressed(encoding);
+            self
+        }
+        /// Limits the maximum size of a decoded message.
+        ///
+        /// Default: `4MB`
+        #[must_use]
+        pub fn max_decoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_decoding_message_size(limit);
+            self
+        }
+        /// Limits the maximum size of an encoded message.
+        ///
+        /// Default: `usize::MAX`
+        #[must_use]
+        pub fn max_encoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_encoding_message_size(limit);
+            self
+        }
+        pub async fn stream_events(
+            &mut self,
+            request: impl tonic::IntoStreamingRequest<Message = super::EventRequest>,
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.Events/StreamEvents",
+            );
+            let mut req = request.into_streaming_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.Events", "StreamEvents"));
+            self.inner.client_streaming(req, path, codec).await
+        }
+    }
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ProgramInfo {
+    #[prost(string, tag = "1")]
+    pub root_directory: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub program_directory: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub entry_point: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", optional, tag = "4")]
+    pub options: ::core::option::Option<::prost::bytes::Bytes>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct LanguageHandshakeRequest {
+    #[prost(string, tag = "1")]
+    pub engine_address: ::prost::alloc::string::String,
+    #[prost(string, optional, tag = "2")]
+    pub root_directory: ::core::option::Option<::prost::alloc::string::String>,
+    #[prost(string, optional, tag = "3")]
+    pub program_directory: ::core::option::Option<::prost::alloc::string::String>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct AboutRequest {
+    #[prost(message, optional, tag = "1")]
+    pub info: ::core::option::Option<ProgramInfo>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct AboutResponse {
+    #[prost(string, tag = "1")]
+    pub executable: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub version: ::prost::alloc::string::String,
+    #[prost(btree_map = "string, string", tag = "3")]
+    pub metadata: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        ::prost::alloc::string::String,
+    >,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct PackageDependency {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub kind: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub version: ::prost::alloc::string::String,
+    #[prost(string, tag = "4")]
+    pub server: ::prost::alloc::string::String,
+    #[prost(btree_map = "string, bytes", tag = "5")]
+    pub checksums: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        ::prost::bytes::Bytes,
+    >,
+    #[prost(message, optional, tag = "6")]
+    pub parameterization: ::core::option::Option<Parameterization>,
+    #[prost(message, optional, tag = "7")]
+    pub extension: ::core::option::Option<Parameterization>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct GetRequiredPackagesRequest {
+    #[prost(message, optional, tag = "1")]
+    pub info: ::core::option::Option<ProgramInfo>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct GetRequiredPackagesResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub packages: ::prost::alloc::vec::Vec<PackageDependency>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct GetRequiredPluginsRequest {
+    #[prost(string, tag = "1")]
+    pub project: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub pwd: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub program: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "4")]
+    pub info: ::core::option::Option<ProgramInfo>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct GetRequiredPluginsResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub plugins: ::prost::alloc::vec::Vec<PackageDependency>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct GetProgramDependenciesRequest {
+    #[prost(string, tag = "1")]
+    pub project: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub pwd: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub program: ::prost::alloc::string::String,
+    #[prost(bool, tag = "4")]
+    pub transitive_dependencies: bool,
+    #[prost(message, optional, tag = "5")]
+    pub info: ::core::option::Option<ProgramInfo>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct DependencyInfo {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub version: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct GetProgramDependenciesResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub dependencies: ::prost::alloc::vec::Vec<DependencyInfo>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct InstallDependenciesRequest {
+    #[prost(string, tag = "1")]
+    pub directory: ::prost::alloc::string::String,
+    #[prost(bool, tag = "2")]
+    pub is_terminal: bool,
+    #[prost(message, optional, tag = "3")]
+    pub info: ::core::option::Option<ProgramInfo>,
+    #[prost(bool, tag = "4")]
+    pub use_language_version_tools: bool,
+    #[prost(bool, tag = "5")]
+    pub is_plugin: bool,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct InstallDependenciesResponse {
+    #[prost(bytes = "bytes", tag = "1")]
+    pub stdout: ::prost::bytes::Bytes,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub stderr: ::prost::bytes::Bytes,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct RunRequest {
+    #[prost(string, tag = "1")]
+    pub project: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub stack: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub pwd: ::prost::alloc::string::String,
+    #[prost(string, tag = "4")]
+    pub program: ::prost::alloc::string::String,
+    #[prost(string, repeated, tag = "5")]
+    pub args: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(btree_map = "string, string", tag = "6")]
+    pub config: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        ::prost::alloc::string::String,
+    >,
+    #[prost(bool, tag = "7")]
+    pub dry_run: bool,
+    #[prost(int32, tag = "8")]
+    pub parallel: i32,
+    #[prost(string, tag = "9")]
+    pub monitor_address: ::prost::alloc::string::String,
+    #[prost(string, repeated, tag = "11")]
+    pub config_secret_keys: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(string, tag = "12")]
+    pub organization: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "14")]
+    pub info: ::core::option::Option<ProgramInfo>,
+    #[prost(string, tag = "15")]
+    pub loader_target: ::prost::alloc::string::String,
+    #[prost(bool, tag = "16")]
+    pub attach_debugger: bool,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct RunResponse {
+    #[prost(string, tag = "1")]
+    pub error: ::prost::alloc::string::String,
+    #[prost(bool, tag = "2")]
+    pub bail: bool,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct RunPluginRequest {
+    #[prost(string, tag = "1")]
+    pub pwd: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub program: ::prost::alloc::string::String,
+    #[prost(string, repeated, tag = "3")]
+    pub args: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(string, repeated, tag = "4")]
+    pub env: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    #[prost(message, optional, tag = "5")]
+    pub info: ::core::option::Option<ProgramInfo>,
+    #[prost(string, tag = "6")]
+    pub kind: ::prost::alloc::string::String,
+    #[prost(string, tag = "7")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(bool, tag = "8")]
+    pub attach_debugger: bool,
+    #[prost(string, tag = "9")]
+    pub loader_target: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct RunPluginResponse {
+    #[prost(oneof = "run_plugin_response::Output", tags = "1, 2, 3")]
+    pub output: ::core::option::Option<run_plugin_response::Output>,
+}
+/// Nested message and enum types in `RunPluginResponse`.
+pub mod run_plugin_response {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Oneof)]
+    pub enum Output {
+        #[prost(bytes, tag = "1")]
+        Stdout(::prost::bytes::Bytes),
+        #[prost(bytes, tag = "2")]
+        Stderr(::prost::bytes::Bytes),
+        #[prost(int32, tag = "3")]
+        Exitcode(i32),
+    }
+}
+/// Generated client implementations.
+pub mod language_runtime_client {
+    #![allow(
+        unused_variables,
+        dead_code,
+        missing_docs,
+        clippy::wildcard_imports,
+        clippy::let_unit_value,
+        clippy::double_must_use,
+    )]
+    use tonic::codegen::*;
+    use tonic::codegen::http::Uri;
+    #[derive(Debug, Clone)]
+    pub struct LanguageRuntimeClient<T> {
+        inner: tonic::client::Grpc<T>,
+    }
+    impl<T> LanguageRuntimeClient<T>
+    where
+        T: tonic::client::GrpcService<tonic::body::Body>,
+        T::Error: Into<StdError>,
+        T::ResponseBody: Body<Data = Bytes> + std::marker::Send + 'static,
+        <T::ResponseBody as Body>::Error: Into<StdError> + std::marker::Send,
+    {
+        pub fn new(inner: T) -> Self {
+            let inner = tonic::client::Grpc::new(inner);
+            Self { inner }
+        }
+        pub fn with_origin(inner: T, origin: Uri) -> Self {
+            let inner = tonic::client::Grpc::with_origin(inner, origin);
+            Self { inner }
+        }
+        pub fn with_interceptor<F>(
+            inner: T,
+            interceptor: F,
+        ) -> LanguageRuntimeClient<InterceptedService<T, F>>
+        where
+            F: tonic::service::Interceptor,
+            T::ResponseBody: Default,
+            T: tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+                Response = http::Response<
+                    <T as tonic::client::GrpcService<tonic::body::Body>>::ResponseBody,
+                >,
+            >,
+            <T as tonic::codegen::Service<
+                http::Request<tonic::body::Body>,
+            >>::Error: Into<StdError> + std::marker::Send + std::marker::Sync,
+        {
+            LanguageRuntimeClient::new(InterceptedService::new(inner, interceptor))
+        }
+        /// Compress requests with the given encoding.
+        ///
+        /// This requires the server to support it otherwise it might respond with an
+        /// error.
+        #[must_use]
+        pub fn send_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.send_compressed(encoding);
+            self
+        }
+        /// Enable decompressing responses.
+        #[must_use]
+        pub fn accept_compressed(mut self, encoding: CompressionEncoding) -> Self {
+            self.inner = self.inner.accept_compressed(encoding);
+            self
+        }
+        /// Limits the maximum size of a decoded message.
+        ///
+        /// Default: `4MB`
+        #[must_use]
+        pub fn max_decoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_decoding_message_size(limit);
+            self
+        }
+        /// Limits the maximum size of an encoded message.
+        ///
+        /// Default: `usize::MAX`
+        #[must_use]
+        pub fn max_encoding_message_size(mut self, limit: usize) -> Self {
+            self.inner = self.inner.max_encoding_message_size(limit);
+            self
+        }
+        pub async fn handshake(
+            &mut self,
+            request: impl tonic::IntoRequest<super::LanguageHandshakeRequest>,
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.LanguageRuntime/Handshake",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.LanguageRuntime", "Handshake"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn get_plugin_info(
+            &mut self,
+            request: impl tonic::IntoRequest<()>,
+        ) -> std::result::Result<tonic::Response<super::PluginInfo>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.LanguageRuntime/GetPluginInfo",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.LanguageRuntime", "GetPluginInfo"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn about(
+            &mut self,
+            request: impl tonic::IntoRequest<super::AboutRequest>,
+        ) -> std::result::Result<tonic::Response<super::AboutResponse>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.LanguageRuntime/About",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.LanguageRuntime", "About"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn get_required_packages(
+            &mut self,
+            request: impl tonic::IntoRequest<super::GetRequiredPackagesRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::GetRequiredPackagesResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.LanguageRuntime/GetRequiredPackages",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(
+                    GrpcMethod::new("pulumirpc.LanguageRuntime", "GetRequiredPackages"),
+                );
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn get_required_plugins(
+            &mut self,
+            request: impl tonic::IntoRequest<super::GetRequiredPluginsRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::GetRequiredPluginsResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.LanguageRuntime/GetRequiredPlugins",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(
+                    GrpcMethod::new("pulumirpc.LanguageRuntime", "GetRequiredPlugins"),
+                );
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn get_program_dependencies(
+            &mut self,
+            request: impl tonic::IntoRequest<super::GetProgramDependenciesRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::GetProgramDependenciesResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.LanguageRuntime/GetProgramDependencies",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(
+                    GrpcMethod::new(
+                        "pulumirpc.LanguageRuntime",
+                        "GetProgramDependencies",
+                    ),
+                );
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn install_dependencies(
+            &mut self,
+            request: impl tonic::IntoRequest<super::InstallDependenciesRequest>,
+        ) -> std::result::Result<
+            tonic::Response<tonic::codec::Streaming<super::InstallDependenciesResponse>>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.LanguageRuntime/InstallDependencies",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(
+                    GrpcMethod::new("pulumirpc.LanguageRuntime", "InstallDependencies"),
+                );
+            self.inner.server_streaming(req, path, codec).await
+        }
+        pub async fn run(
+            &mut self,
+            request: impl tonic::IntoRequest<super::RunRequest>,
+        ) -> std::result::Result<tonic::Response<super::RunResponse>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.LanguageRuntime/Run",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.LanguageRuntime", "Run"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn run_plugin(
+            &mut self,
+            request: impl tonic::IntoRequest<super::RunPluginRequest>,
+        ) -> std::result::Result<
+            tonic::Response<tonic::codec::Streaming<super::RunPluginResponse>>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.LanguageRuntime/RunPlugin",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.LanguageRuntime", "RunPlugin"));
+            self.inner.server_streaming(req, path, codec).await
+        }
+        pub async fn cancel(
+            &mut self,
+            request: impl tonic::IntoRequest<()>,
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.LanguageRuntime/Cancel",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.LanguageRuntime", "Cancel"));
+            self.inner.unary(req, path, codec).await
+        }
+    }
+}
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct DeploymentInfo {
     #[prost(string, tag = "1")]
@@ -1222,11 +2768,28 @@ pub struct Callback {
     pub target: ::prost::alloc::string::String,
     #[prost(string, tag = "2")]
     pub token: ::prost::alloc::string::String,
+    #[prost(bool, tag = "3")]
+    pub accepts_byte_string: bool,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct SourcePosition {
+    #[prost(string, tag = "1")]
+    pub uri: ::prost::alloc::string::String,
+    #[prost(int32, tag = "2")]
+    pub line: i32,
+    #[prost(int32, tag = "3")]
+    pub column: i32,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct RegisterHookRequest {
     #[prost(string, tag = "1")]
     pub name: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "2")]
+    pub callback: ::core::option::Option<Callback>,
+    #[prost(bool, tag = "3")]
+    pub on_dry_run: bool,
+    #[prost(bool, tag = "4")]
+    pub ignore_errors: bool,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct RegisterPackageRequest {
@@ -1317,6 +2880,8 @@ pub struct RegisterResourceRequest {
     pub deleted_with: ::prost::alloc::string::String,
     #[prost(bool, tag = "28")]
     pub alias_specs: bool,
+    #[prost(message, optional, tag = "29")]
+    pub source_position: ::core::option::Option<SourcePosition>,
     #[prost(btree_map = "string, bytes", tag = "30")]
     pub plugin_checksums: ::prost::alloc::collections::BTreeMap<
         ::prost::alloc::string::String,
@@ -1324,10 +2889,14 @@ pub struct RegisterResourceRequest {
     >,
     #[prost(message, repeated, tag = "31")]
     pub transforms: ::prost::alloc::vec::Vec<Callback>,
+    #[prost(bool, tag = "32")]
+    pub supports_result_reporting: bool,
     #[prost(string, tag = "33")]
     pub package_ref: ::prost::alloc::string::String,
     #[prost(message, optional, tag = "34")]
     pub hooks: ::core::option::Option<ResourceHooksBinding>,
+    #[prost(bytes = "bytes", tag = "35")]
+    pub stack_trace: ::prost::bytes::Bytes,
     #[prost(string, repeated, tag = "37")]
     pub hide_diffs: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
     #[prost(string, repeated, tag = "38")]
@@ -1344,7 +2913,20 @@ pub struct RegisterResourceRequest {
     #[prost(message, repeated, tag = "43")]
     pub state_migrations: ::prost::alloc::vec::Vec<Callback>,
 }
-#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct StackTrace {
+    #[prost(message, repeated, tag = "1")]
+    pub frames: ::prost::alloc::vec::Vec<stack_trace::Frame>,
+}
+/// Nested message and enum types in `StackTrace`.
+pub mod stack_trace {
+    #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+    pub struct Frame {
+        #[prost(message, optional, tag = "1")]
+        pub pc: ::core::option::Option<super::SourcePosition>,
+    }
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
 pub struct RegisterResourceResponse {
     #[prost(string, tag = "1")]
     pub urn: ::prost::alloc::string::String,
@@ -1352,6 +2934,13 @@ pub struct RegisterResourceResponse {
     pub id: ::prost::alloc::string::String,
     #[prost(bytes = "bytes", optional, tag = "3")]
     pub object: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(btree_map = "string, message", tag = "6")]
+    pub property_dependencies: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        Urns,
+    >,
+    #[prost(enumeration = "RegistrationResult", tag = "7")]
+    pub result: i32,
     #[prost(bool, tag = "8")]
     pub unknown: bool,
 }
@@ -1390,6 +2979,8 @@ pub struct ReadResourceRequest {
     pub accept_resources: bool,
     #[prost(string, tag = "13")]
     pub plugin_download_url: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "14")]
+    pub source_position: ::core::option::Option<SourcePosition>,
     #[prost(btree_map = "string, bytes", tag = "15")]
     pub plugin_checksums: ::prost::alloc::collections::BTreeMap<
         ::prost::alloc::string::String,
@@ -1408,6 +2999,37 @@ pub struct ReadResourceResponse {
     pub properties: ::core::option::Option<::prost::bytes::Bytes>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ExistsResourceRequest {
+    #[prost(string, tag = "1")]
+    pub r#type: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub id: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub parent: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", optional, tag = "4")]
+    pub properties: ::core::option::Option<::prost::bytes::Bytes>,
+    #[prost(string, tag = "5")]
+    pub provider: ::prost::alloc::string::String,
+    #[prost(string, tag = "6")]
+    pub version: ::prost::alloc::string::String,
+    #[prost(string, tag = "7")]
+    pub plugin_download_url: ::prost::alloc::string::String,
+    #[prost(btree_map = "string, bytes", tag = "8")]
+    pub plugin_checksums: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        ::prost::bytes::Bytes,
+    >,
+    #[prost(string, tag = "9")]
+    pub package_ref: ::prost::alloc::string::String,
+}
+#[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ExistsResourceResponse {
+    #[prost(bool, tag = "1")]
+    pub exists: bool,
+    #[prost(bool, tag = "2")]
+    pub unknown: bool,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
 pub struct ResourceInvokeRequest {
     #[prost(string, tag = "1")]
     pub tok: ::prost::alloc::string::String,
@@ -1421,6 +3043,8 @@ pub struct ResourceInvokeRequest {
     pub accept_resources: bool,
     #[prost(string, tag = "6")]
     pub plugin_download_url: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "7")]
+    pub source_position: ::core::option::Option<SourcePosition>,
     #[prost(btree_map = "string, bytes", tag = "8")]
     pub plugin_checksums: ::prost::alloc::collections::BTreeMap<
         ::prost::alloc::string::String,
@@ -1457,6 +3081,8 @@ pub struct ResourceCallRequest {
     pub version: ::prost::alloc::string::String,
     #[prost(string, tag = "13")]
     pub plugin_download_url: ::prost::alloc::string::String,
+    #[prost(message, optional, tag = "15")]
+    pub source_position: ::core::option::Option<SourcePosition>,
     #[prost(btree_map = "string, bytes", tag = "16")]
     pub plugin_checksums: ::prost::alloc::collections::BTreeMap<
         ::prost::alloc::string::String,
@@ -1514,6 +3140,73 @@ impl ResourceMonitorFeature {
             "RESOURCE_MONITOR_FEATURE_REPLACE_WITH" => Some(Self::ReplaceWith),
             "RESOURCE_MONITOR_FEATURE_PARAMETERIZATION" => Some(Self::Parameterization),
             "RESOURCE_MONITOR_FEATURE_BYTE_STRING" => Some(Self::ByteString),
+            _ => None,
+        }
+    }
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum CallbackFeature {
+    Unspecified = 0,
+    Transforms = 7,
+    InvokeTransforms = 8,
+    ResourceHooks = 10,
+    ErrorHooks = 11,
+    SendsOptionsToHooks = 12,
+}
+impl CallbackFeature {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Unspecified => "CALLBACK_FEATURE_UNSPECIFIED",
+            Self::Transforms => "CALLBACK_FEATURE_TRANSFORMS",
+            Self::InvokeTransforms => "CALLBACK_FEATURE_INVOKE_TRANSFORMS",
+            Self::ResourceHooks => "CALLBACK_FEATURE_RESOURCE_HOOKS",
+            Self::ErrorHooks => "CALLBACK_FEATURE_ERROR_HOOKS",
+            Self::SendsOptionsToHooks => "CALLBACK_FEATURE_SENDS_OPTIONS_TO_HOOKS",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "CALLBACK_FEATURE_UNSPECIFIED" => Some(Self::Unspecified),
+            "CALLBACK_FEATURE_TRANSFORMS" => Some(Self::Transforms),
+            "CALLBACK_FEATURE_INVOKE_TRANSFORMS" => Some(Self::InvokeTransforms),
+            "CALLBACK_FEATURE_RESOURCE_HOOKS" => Some(Self::ResourceHooks),
+            "CALLBACK_FEATURE_ERROR_HOOKS" => Some(Self::ErrorHooks),
+            "CALLBACK_FEATURE_SENDS_OPTIONS_TO_HOOKS" => Some(Self::SendsOptionsToHooks),
+            _ => None,
+        }
+    }
+}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
+#[repr(i32)]
+pub enum RegistrationResult {
+    Success = 0,
+    Fail = 1,
+    Skip = 2,
+}
+impl RegistrationResult {
+    /// String value of the enum field names used in the ProtoBuf definition.
+    ///
+    /// The values are not transformed in any way and thus are considered stable
+    /// (if the ProtoBuf definition does not change) and safe for programmatic use.
+    pub fn as_str_name(&self) -> &'static str {
+        match self {
+            Self::Success => "REGISTRATION_RESULT_SUCCESS",
+            Self::Fail => "REGISTRATION_RESULT_FAIL",
+            Self::Skip => "REGISTRATION_RESULT_SKIP",
+        }
+    }
+    /// Creates an enum from field names used in the ProtoBuf definition.
+    pub fn from_str_name(value: &str) -> ::core::option::Option<Self> {
+        match value {
+            "REGISTRATION_RESULT_SUCCESS" => Some(Self::Success),
+            "REGISTRATION_RESULT_FAIL" => Some(Self::Fail),
+            "REGISTRATION_RESULT_SKIP" => Some(Self::Skip),
             _ => None,
         }
     }
@@ -1913,6 +3606,17 @@ pub mod resource_monitor_server {
             &self,
             request: tonic::Request<super::RegisterHookRequest>,
         ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
+        async fn signal_and_wait_for_shutdown(
+            &self,
+            request: tonic::Request<()>,
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
+        async fn exists_resource(
+            &self,
+            request: tonic::Request<super::ExistsResourceRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::ExistsResourceResponse>,
+            tonic::Status,
+        >;
     }
     #[derive(Debug)]
     pub struct ResourceMonitorServer<T> {
@@ -2531,6 +4235,96 @@ pub mod resource_monitor_server {
                     let inner = self.inner.clone();
                     let fut = async move {
                         let method = RegisterErrorHookSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/pulumirpc.ResourceMonitor/SignalAndWaitForShutdown" => {
+                    #[allow(non_camel_case_types)]
+                    struct SignalAndWaitForShutdownSvc<T: ResourceMonitor>(pub Arc<T>);
+                    impl<T: ResourceMonitor> tonic::server::UnaryService<()>
+                    for SignalAndWaitForShutdownSvc<T> {
+                        type Response = ();
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(&mut self, request: tonic::Request<()>) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as ResourceMonitor>::signal_and_wait_for_shutdown(
+                                        &inner,
+                                        request,
+                                    )
+                                    .await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = SignalAndWaitForShutdownSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/pulumirpc.ResourceMonitor/ExistsResource" => {
+                    #[allow(non_camel_case_types)]
+                    struct ExistsResourceSvc<T: ResourceMonitor>(pub Arc<T>);
+                    impl<
+                        T: ResourceMonitor,
+                    > tonic::server::UnaryService<super::ExistsResourceRequest>
+                    for ExistsResourceSvc<T> {
+                        type Response = super::ExistsResourceResponse;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::ExistsResourceRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as ResourceMonitor>::exists_resource(&inner, request)
+                                    .await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = ExistsResourceSvc(inner);
                         let codec = tonic_prost::ProstCodec::default();
                         let mut grpc = tonic::server::Grpc::new(codec)
                             .apply_compression_config(
