@@ -14,9 +14,9 @@ use crate::config::{ORGANIZATION, StackInfo};
 use crate::connection::{Call, Effect};
 use crate::plugin::Plugin;
 use crate::provider::path_texts;
-use crate::server::output_dependencies;
+use crate::server::{output_dependencies, wire_bindings, wire_timeouts, with_dependencies};
 use crate::status;
-use crate::wire::{Accepts, Encoding, WireError};
+use crate::wire::{Accepts, Encoding, WireError, decode_properties};
 
 impl Plugin {
     pub(crate) async fn construct_component(
@@ -49,7 +49,7 @@ impl Plugin {
             .await?;
         Ok(Constructed {
             urn: reply.urn.parse().map_err(|error| self.connection.violation(call, error))?,
-            outputs: self.read_properties(call, reply.state.as_deref(), true)?,
+            outputs: self.read_results(call, reply.state.as_deref(), &reply.state_dependencies)?,
         })
     }
 
@@ -84,7 +84,29 @@ impl Plugin {
         let reply =
             self.server.monitor(context, self.connection.reply(call, client.call(message))).await?;
         status::check_failures(&reply.failures)?;
-        self.read_properties(call, reply.r#return.as_deref(), true)
+        self.read_results(call, reply.r#return.as_deref(), &reply.return_dependencies)
+    }
+
+    /// Each result that depends on resources becomes an output value that names them.
+    fn read_results(
+        &self,
+        call: Call,
+        bytes: Option<&[u8]>,
+        listed: &BTreeMap<String, rpc::Urns>,
+    ) -> ProviderResult<PropertyMap> {
+        let mut results =
+            decode_properties(bytes).map_err(|error| self.connection.violation(call, error))?;
+        for (name, value) in &mut results {
+            let mut urns = output_dependencies(value);
+            for urn in listed.get(name).iter().flat_map(|listed| &listed.urns) {
+                urns.push(urn.parse().map_err(|error| self.connection.violation(call, error))?);
+            }
+            urns.sort();
+            urns.dedup();
+            value.flatten_outputs();
+            *value = with_dependencies(std::mem::take(value), urns);
+        }
+        Ok(results)
     }
 }
 
@@ -94,9 +116,6 @@ fn describe(
     encoding: Encoding,
 ) -> Result<rpc::ConstructRequest, WireError> {
     let options = &registration.options;
-    let timeouts = options.custom_timeouts;
-    let duration =
-        |seconds: f64| if seconds == 0.0 { String::new() } else { format!("{seconds}s") };
     let optional = |urn: &Option<Urn>| urn.as_ref().map(Urn::to_string).unwrap_or_default();
     Ok(rpc::ConstructRequest {
         r#type: registration.type_token.to_string(),
@@ -121,12 +140,8 @@ fn describe(
         ignore_changes: path_texts(&options.ignore_changes),
         additional_secret_outputs: options.additional_secret_outputs.clone(),
         aliases: options.aliases.iter().map(alias).collect(),
-        custom_timeouts: (timeouts != Default::default()).then(|| rpc::CustomTimeouts {
-            create: duration(timeouts.create),
-            update: duration(timeouts.update),
-            delete: duration(timeouts.delete),
-            read: duration(timeouts.read),
-        }),
+        custom_timeouts: wire_timeouts(options.custom_timeouts),
+        resource_hooks: wire_bindings(&options.hooks),
         ..rpc::ConstructRequest::default()
     })
 }

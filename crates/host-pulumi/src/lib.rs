@@ -1,5 +1,6 @@
 //! Hosts Pulumi providers over gRPC.
 
+mod automation;
 mod component;
 mod config;
 mod connection;
@@ -15,3 +16,6 @@ mod status;
 mod wire;
 
 pub use launcher::{HostSettings, PulumiLauncher};
+pub use automation::{EventStream, InlineProgram};
+pub use server::{EngineService, ProgramServer, run_request};
+pub use wire::values;

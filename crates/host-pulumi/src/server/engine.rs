@@ -1,4 +1,4 @@
-//! `pulumirpc.Engine`: a plugin's logs and its questions about the engine.
+//! `pulumirpc.Engine`: a program's or plugin's logs, and its questions about the engine.
 
 use async_trait::async_trait;
 use plumb_diag::{Diagnostic, Severity};
@@ -15,16 +15,27 @@ use super::{Services, version_range};
 impl Engine for Services {
     async fn log(&self, request: Request<rpc::LogRequest>) -> Result<Response<()>, Status> {
         let request = request.into_inner();
-        let message = without_colors(request.message.trim_end());
+        let mut message = without_colors(request.message.trim_end());
         let severity = match request.severity() {
             rpc::LogSeverity::Debug => Severity::Debug,
             rpc::LogSeverity::Info => Severity::Info,
             rpc::LogSeverity::Warning => Severity::Warning,
             rpc::LogSeverity::Error => Severity::Error,
         };
+        // The error of a program, or of a provider that acts as one, may have cost it a resource.
+        let failing = (severity == Severity::Error).then(|| self.sessions.current()).flatten();
+        if let Some(session) = &failing {
+            session.logged_error.raise();
+            if session.is_echo(&message) {
+                return Ok(Response::new(()));
+            }
+            if message.is_empty() {
+                "an error with no message was logged".clone_into(&mut message);
+            }
+        }
         match request.urn.parse::<Urn>().ok() {
             _ if message.is_empty() => {}
-            Some(urn) if request.ephemeral && severity > Severity::Debug => {
+            Some(urn) if request.ephemeral && severity > Severity::Debug && failing.is_none() => {
                 self.log.send(LogMessage::Status { urn, message })
             }
             resource => {

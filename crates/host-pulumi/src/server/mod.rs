@@ -1,14 +1,25 @@
-//! The services that a plugin calls back: `Engine` and `ResourceMonitor`, on one loopback port.
+//! The services that programs and plugins call back: `Engine` and `ResourceMonitor`, on one
+//! loopback port.
 
+mod attendance;
+mod callback;
 mod engine;
+mod functions;
+mod hook;
+mod lineage;
 mod monitor;
 mod packages;
+mod program;
 mod registration;
+mod resources;
+mod secret_ids;
 mod session;
+mod sources;
+mod transform;
 mod version_range;
 
 use std::net::Ipv4Addr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use plumb_diag::Diagnostic;
 use plumb_model::ProviderResult;
@@ -18,7 +29,10 @@ use plumb_proto::pulumirpc::resource_monitor_server::ResourceMonitorServer;
 use tokio::sync::oneshot;
 use tonic::transport::server::TcpIncoming;
 
-pub(crate) use registration::output_dependencies;
+pub(crate) use callback::connect;
+pub(crate) use hook::{wire_bindings, wire_timeouts};
+pub use program::{ProgramServer, run_request};
+pub(crate) use registration::{output_dependencies, with_dependencies};
 
 use crate::wire::MAX_MESSAGE_BYTES;
 
@@ -36,15 +50,34 @@ struct Services {
     packages: packages::Packages,
 }
 
+/// The engine's address for a process that only logs, such as a policy pack. It serves until it is
+/// dropped.
+pub struct EngineService(Server);
+
+impl EngineService {
+    pub fn start(log: Log) -> Result<Self, Diagnostic> {
+        Server::start(log).map(EngineService)
+    }
+
+    /// `127.0.0.1:<port>`.
+    pub fn address(&self) -> &str {
+        self.0.address()
+    }
+}
+
 impl Server {
     pub(crate) fn start(log: Log) -> Result<Self, Diagnostic> {
         let failed = |error| {
-            Diagnostic::error(format!("cannot listen on 127.0.0.1 for a provider's calls: {error}"))
+            Diagnostic::error(format!(
+                "cannot listen on 127.0.0.1 for the calls of a program or plugin: {error}"
+            ))
         };
         let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into()).map_err(failed)?;
         let address = incoming.local_addr().map_err(failed)?.to_string();
         let services =
             Arc::new(Services { log, sessions: Default::default(), packages: Default::default() });
+        let monitor = ResourceMonitorServer::from_arc(services.clone())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES);
         let (stop, stopped) = oneshot::channel();
         // No limits and no timeouts: Node takes a shed call for the engine stopping, and drops it.
         let serving = tonic::transport::Server::builder()
@@ -53,10 +86,7 @@ impl Server {
                 EngineServer::from_arc(services.clone())
                     .max_decoding_message_size(MAX_MESSAGE_BYTES),
             )
-            .add_service(
-                ResourceMonitorServer::from_arc(services.clone())
-                    .max_decoding_message_size(MAX_MESSAGE_BYTES),
-            )
+            .add_service(attendance::Attended::new(monitor, services.clone()))
             .serve_with_incoming_shutdown(incoming.with_nodelay(Some(true)), async {
                 drop(stopped.await)
             });
@@ -70,19 +100,24 @@ impl Server {
 
     /// Passes the plugin's requests to `context` for as long as `call` lasts.
     ///
-    /// The call fails if a resource was turned away meanwhile, even should the plugin hide that:
-    /// the engine would otherwise delete the resource as one that is no longer wanted.
+    /// The call fails if a resource was turned away or lost meanwhile, even should the plugin hide
+    /// that: the engine would otherwise delete the resource as one that is no longer wanted.
     pub(crate) async fn monitor<T>(
         &self,
         context: &RunContext,
         call: impl Future<Output = ProviderResult<T>>,
     ) -> ProviderResult<T> {
-        let session = self.services.sessions.join(context);
+        let session = self.services.sessions.join(context, session::Caller::Plugin);
         let result = call.await;
         let mut faults = session.faults();
         match result {
-            Ok(reply) if faults.is_empty() => Ok(reply),
-            Ok(_) => Err(faults.into()),
+            Ok(reply) => {
+                faults.extend(session.attendance.lost_calls("the provider"));
+                if faults.is_empty() && session.logged_error.is_raised() {
+                    faults.push(Diagnostic::error("the provider logged an error"));
+                }
+                if faults.is_empty() { Ok(reply) } else { Err(faults.into()) }
+            }
             Err(mut error) => {
                 faults.retain(|fault| {
                     !error.diagnostics.iter().any(|told| told.message.contains(&fault.message))
@@ -92,4 +127,9 @@ impl Server {
             }
         }
     }
+}
+
+/// Nothing here is left half changed by a panic, so a poisoned lock is as good as any.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,33 +3,35 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use plumb_model::{Invocation, Registered, Registration, ResourceKind};
+use plumb_diag::Diagnostic;
 use plumb_proto::pulumirpc as rpc;
-use plumb_proto::pulumirpc::ResourceMonitorFeature as Feature;
 use plumb_proto::pulumirpc::resource_monitor_server::ResourceMonitor;
-use plumb_value::PropertyMap;
-use prost::bytes::Bytes;
-use tonic::metadata::MetadataMap;
+use plumb_proto::pulumirpc::{CallbackFeature, ResourceMonitorFeature as Feature};
 use tonic::{Request, Response, Status};
 
-use super::session::Session;
-use super::{Services, registration};
+use super::Services;
+use super::callback::Callback;
+use super::session::{Caller, Session};
 use crate::config::{ORGANIZATION, StackInfo};
-use crate::wire::{Accepts, Encoding};
 
 type Answer<T> = Result<Response<T>, Status>;
 
-/// Each feature, with the name by which `SupportsFeature` asks for it.
-const FEATURES: [(Feature, Option<&str>); 9] = [
-    (Feature::Secrets, Some("secrets")),
-    (Feature::ResourceReferences, Some("resourceReferences")),
-    (Feature::OutputValues, Some("outputValues")),
-    (Feature::AliasSpecs, Some("aliasSpecs")),
-    (Feature::ReplacementTrigger, Some("replacementTrigger")),
-    (Feature::DeletedWith, Some("deletedWith")),
-    (Feature::ReplaceWith, Some("replaceWith")),
-    (Feature::Parameterization, Some("parameterization")),
-    (Feature::ByteString, None),
+/// Each feature's number, with the name by which `SupportsFeature` asks for it.
+const FEATURES: &[(i32, Option<&str>)] = &[
+    (Feature::Secrets as i32, Some("secrets")),
+    (Feature::ResourceReferences as i32, Some("resourceReferences")),
+    (Feature::OutputValues as i32, Some("outputValues")),
+    (Feature::AliasSpecs as i32, Some("aliasSpecs")),
+    (Feature::ReplacementTrigger as i32, Some("replacementTrigger")),
+    (Feature::DeletedWith as i32, Some("deletedWith")),
+    (Feature::ReplaceWith as i32, Some("replaceWith")),
+    (Feature::Parameterization as i32, Some("parameterization")),
+    (Feature::ByteString as i32, None),
+    (CallbackFeature::Transforms as i32, Some("transforms")),
+    (CallbackFeature::InvokeTransforms as i32, Some("invokeTransforms")),
+    (CallbackFeature::ResourceHooks as i32, Some("resourceHooks")),
+    (CallbackFeature::ErrorHooks as i32, Some("errorHooks")),
+    (CallbackFeature::SendsOptionsToHooks as i32, Some("sendsOptionsToHooks")),
 ];
 
 #[async_trait]
@@ -45,7 +47,7 @@ impl ResourceMonitor for Services {
             config_secret_keys: stack.secret_keys,
             dry_run: settings.preview,
             parallel: stack.parallel,
-            supported_features: FEATURES.iter().map(|(feature, _)| i32::from(*feature)).collect(),
+            supported_features: FEATURES.iter().map(|(number, _)| *number).collect(),
         }))
     }
 
@@ -70,129 +72,76 @@ impl ResourceMonitor for Services {
         &self,
         request: Request<rpc::RegisterResourceRequest>,
     ) -> Answer<rpc::RegisterResourceResponse> {
-        let (session, from_node) = (self.session()?, is_from_node(request.metadata()));
-        let request = request.into_inner();
-        let subject = format!("resource `{}` of type `{}`", request.name, request.r#type);
-        let registration = registration::resource(&request, &self.packages, from_node);
-        let is_local_component =
-            registration.as_ref().is_ok_and(|wanted| wanted.kind == ResourceKind::Component);
-        let mut registered = session.register(&subject, registration).await?;
-
-        registered.outputs.retain(|_, value| {
-            !is_local_component && (request.supports_partial_values || !value.contains_unknowns())
-        });
-        let accepts = Accepts {
-            secrets: request.accept_secrets,
-            resources: request.accept_resources,
-            outputs: false,
-            byte_strings: request.accepts_byte_string,
-        };
-        Ok(Response::new(rpc::RegisterResourceResponse {
-            urn: registered.urn.to_string(),
-            id: registered.id.unwrap_or_default(),
-            object: encode(accepts, &registered.outputs)
-                .map_err(|cause| session.turn_away(&subject, &cause))?,
-            // In a preview the libraries take every missing output for unknown by themselves.
-            unknown: registered.incomplete && !session.context.settings.preview,
-        }))
+        let (session, from_node) = (self.session()?, is_from_node(&request));
+        session.register(request.into_inner(), &self.packages, from_node).await.map(Response::new)
     }
 
     async fn register_resource_outputs(
         &self,
         request: Request<rpc::RegisterResourceOutputsRequest>,
     ) -> Answer<()> {
-        let (session, request) = (self.session()?, request.into_inner());
-        let turn_away = |cause: &dyn ToString| {
-            session.turn_away(&format!("the outputs of `{}`", request.urn), &cause.to_string())
-        };
-        let urn = request.urn.parse().map_err(|error| turn_away(&error))?;
-        let outputs = registration::plain_properties(request.outputs.as_deref())
-            .map_err(|cause| turn_away(&cause))?;
-        session
-            .context
-            .monitor
-            .register_outputs(urn, outputs)
-            .await
-            .map_err(|refused| turn_away(&refused))?;
-        Ok(Response::new(()))
+        self.session()?.register_outputs(request.into_inner()).await.map(Response::new)
     }
 
     async fn read_resource(
         &self,
         request: Request<rpc::ReadResourceRequest>,
     ) -> Answer<rpc::ReadResourceResponse> {
-        let (session, request) = (self.session()?, request.into_inner());
-        let subject = format!("resource `{}` of type `{}`", request.name, request.r#type);
-        let registered =
-            session.register(&subject, registration::read(&request, &self.packages)).await?;
-        let accepts = Accepts {
-            secrets: request.accept_secrets,
-            resources: request.accept_resources,
-            outputs: false,
-            byte_strings: request.accepts_byte_string,
-        };
-        Ok(Response::new(rpc::ReadResourceResponse {
-            urn: registered.urn.to_string(),
-            properties: encode(accepts, &registered.outputs)
-                .map_err(|cause| session.turn_away(&subject, &cause))?,
-        }))
+        self.session()?.read(request.into_inner(), &self.packages).await.map(Response::new)
+    }
+
+    async fn exists_resource(
+        &self,
+        _: Request<rpc::ExistsResourceRequest>,
+    ) -> Answer<rpc::ExistsResourceResponse> {
+        Err(Status::unimplemented(format!(
+            "plumb matches Pulumi {}, which cannot ask whether a resource exists",
+            plumb_model::PULUMI_VERSION
+        )))
     }
 
     async fn invoke(
         &self,
         request: Request<rpc::ResourceInvokeRequest>,
     ) -> Answer<rpc::ResourceInvokeResponse> {
-        let request = request.into_inner();
-        let result = self
-            .session()?
-            .invoke(&request.tok, registration::function(&request, &self.packages))
-            .await?;
-        let accepts = Accepts {
-            secrets: true,
-            // Some libraries forget the flag on the very call that resolves references.
-            resources: request.accept_resources || request.tok == "pulumi:pulumi:getResource",
-            outputs: false,
-            byte_strings: request.accepts_byte_string,
-        };
-        Ok(Response::new(rpc::ResourceInvokeResponse {
-            unknown: result.is_none(),
-            r#return: encode(accepts, &result.unwrap_or_default()).map_err(Status::unknown)?,
-        }))
+        self.session()?.invoke(request.into_inner(), &self.packages).await.map(Response::new)
     }
 
     async fn call(&self, request: Request<rpc::ResourceCallRequest>) -> Answer<rpc::CallResponse> {
-        let request = request.into_inner();
-        let result = self
-            .session()?
-            .invoke(&request.tok, registration::method(&request, &self.packages))
-            .await?;
-        let accepts = Accepts {
-            secrets: true,
-            resources: true,
-            outputs: false,
-            byte_strings: request.accepts_byte_string,
-        };
-        let r#return = encode(accepts, &result.unwrap_or_default()).map_err(Status::unknown)?;
-        Ok(Response::new(rpc::CallResponse { r#return, ..Default::default() }))
+        self.session()?.call(request.into_inner(), &self.packages).await.map(Response::new)
     }
 
-    async fn register_stack_transform(&self, _: Request<rpc::Callback>) -> Answer<()> {
-        self.unsupported("a transform", "transforms")
+    async fn register_stack_transform(&self, request: Request<rpc::Callback>) -> Answer<()> {
+        let session = self.session()?;
+        session.run.lineages.add_stack_transform(session.transform(&request)?);
+        Ok(Response::new(()))
     }
 
-    async fn register_stack_invoke_transform(&self, _: Request<rpc::Callback>) -> Answer<()> {
-        self.unsupported("a transform", "transforms")
+    async fn register_stack_invoke_transform(&self, request: Request<rpc::Callback>) -> Answer<()> {
+        let session = self.session()?;
+        session.run.lineages.add_invoke_transform(session.transform(&request)?);
+        Ok(Response::new(()))
     }
 
     async fn register_resource_hook(
         &self,
         request: Request<rpc::RegisterHookRequest>,
     ) -> Answer<()> {
-        self.unsupported(&format!("the hook `{}`", request.get_ref().name), "hooks")
+        self.session()?.define_hook(request.into_inner(), false).map(Response::new)
     }
 
     async fn register_error_hook(&self, request: Request<rpc::RegisterHookRequest>) -> Answer<()> {
-        self.unsupported(&format!("the hook `{}`", request.get_ref().name), "hooks")
+        self.session()?.define_hook(request.into_inner(), true).map(Response::new)
+    }
+
+    /// The signal may start the deletes, so it counts only from a program with nothing missing.
+    /// Any other is let go at once, and is judged when it has exited.
+    async fn signal_and_wait_for_shutdown(&self, _: Request<()>) -> Answer<()> {
+        let session = self.session()?;
+        if session.caller == Caller::Program && session.is_complete() {
+            session.context.monitor.finish().await;
+        }
+        Ok(Response::new(()))
     }
 }
 
@@ -201,52 +150,21 @@ impl Services {
         self.sessions.current().ok_or_else(|| {
             let message =
                 "a provider used the resource monitor after its Construct or Call had returned";
-            self.log.report(plumb_diag::Diagnostic::error(message));
+            self.log.report(Diagnostic::error(message));
             Status::failed_precondition(message)
         })
-    }
-
-    fn unsupported(&self, subject: &str, feature: &str) -> Answer<()> {
-        Err(self.session()?.turn_away(subject, &registration::unsupported(feature)))
     }
 }
 
 impl Session {
-    async fn register(
-        &self,
-        subject: &str,
-        registration: Result<Registration, String>,
-    ) -> Result<Registered, Status> {
-        let registration = registration.map_err(|cause| self.turn_away(subject, &cause))?;
-        let registered = self.context.monitor.register(registration).await;
-        registered.map_err(|_| self.turn_away(subject, "its step failed or was not started"))
-    }
-
-    async fn invoke(
-        &self,
-        token: &str,
-        invocation: Result<Invocation, String>,
-    ) -> Result<Option<PropertyMap>, Status> {
-        let invocation = invocation
-            .map_err(|cause| Status::invalid_argument(format!("cannot call `{token}`: {cause}")))?;
-        let result = self.context.monitor.invoke(invocation).await;
-        result.map_err(|_| Status::unknown(format!("the call of `{token}` failed")))
-    }
-
-    /// Never `Unavailable` or `Cancelled`, after which Node carries on as if all were well.
-    fn turn_away(&self, subject: &str, cause: &str) -> Status {
-        let message = format!("could not register {subject}: {cause}");
-        self.record_fault(&message);
-        Status::unknown(message)
+    fn transform(&self, request: &Request<rpc::Callback>) -> Result<Callback, Status> {
+        let opened = self.run.channels.open(request.get_ref(), is_from_node(request));
+        opened.map_err(|cause| self.turn_away("a transform", &cause, None))
     }
 }
 
-fn encode(accepts: Accepts, properties: &PropertyMap) -> Result<Option<Bytes>, String> {
-    Encoding::new(accepts).properties(properties).map_err(|error| error.to_string())
-}
-
-fn is_from_node(headers: &MetadataMap) -> bool {
-    let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
+fn is_from_node<T>(request: &Request<T>) -> bool {
+    let header = |name| request.metadata().get(name).and_then(|value| value.to_str().ok());
     match header("pulumi-runtime") {
         Some(runtime) => runtime == "nodejs",
         None => header("user-agent").is_some_and(|agent| agent.starts_with("grpc-node-js/")),

@@ -1,12 +1,14 @@
 //! Which plugin a request asks for.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use plumb_model::{PackageSpec, Parameterization, parse_version};
 use plumb_proto::pulumirpc as rpc;
 use plumb_value::TypeToken;
 use prost::bytes::Bytes;
+
+use super::lock;
 
 /// Registered packages. A reference is a position in the list.
 #[derive(Default)]
@@ -51,7 +53,7 @@ impl Packages {
             spec.parameterization =
                 Some(Parameterization { name: package.name, version, value: package.value.into() });
         }
-        let mut registered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut registered = lock(&self.0);
         let position = registered.iter().position(|known| *known == spec).unwrap_or_else(|| {
             registered.push(spec);
             registered.len() - 1
@@ -66,7 +68,7 @@ impl Packages {
         choice: PluginChoice,
     ) -> Result<Option<PackageSpec>, String> {
         if !choice.package_ref.is_empty() {
-            let registered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let registered = lock(&self.0);
             let found = choice
                 .package_ref
                 .parse()

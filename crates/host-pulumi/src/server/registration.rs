@@ -9,25 +9,29 @@ use plumb_model::{
     ResourceOptions, parse_duration,
 };
 use plumb_proto::pulumirpc as rpc;
+use plumb_proto::pulumirpc::alias::spec::Parent;
 use plumb_state::CustomTimeouts;
 use plumb_value::{OutputValue, PropertyMap, Urn, Value, signature};
+use prost::bytes::Bytes;
 
+use super::hook;
 use super::packages::{Packages, package_of, plugin_choice};
-use crate::wire;
+use crate::wire::{self, Accepts, Encoding};
 
 pub(super) fn resource(
     request: &rpc::RegisterResourceRequest,
     packages: &Packages,
-    from_node: bool,
 ) -> Result<Registration, String> {
-    refuse_callbacks(request)?;
+    if !request.state_migrations.is_empty() {
+        return Err("plumb does not support state migrations".to_owned());
+    }
     let kind = match (request.remote, request.custom) {
         (true, _) => ResourceKind::RemoteComponent,
         (false, true) => ResourceKind::Custom,
         (false, false) => ResourceKind::Component,
     };
     let mut registration = Registration::new(request.r#type.as_str(), &request.name, kind);
-    registration.options = options(request, from_node)?;
+    registration.options = options(request)?;
     registration.options.package = packages.choose(&request.r#type, plugin_choice!(request))?;
     if !request.env_var_mappings.is_empty() {
         if !registration.type_token.is_provider() {
@@ -140,32 +144,37 @@ pub(crate) fn output_dependencies(value: &Value) -> Vec<Urn> {
     }
 }
 
-fn refuse_callbacks(request: &rpc::RegisterResourceRequest) -> Result<(), String> {
-    let used = [
-        ("transforms", !request.transforms.is_empty()),
-        ("hooks", request.hooks.as_ref().is_some_and(|hooks| *hooks != Default::default())),
-        ("state migrations", !request.state_migrations.is_empty()),
-    ];
-    used.into_iter()
-        .find(|(_, used)| *used)
-        .map_or(Ok(()), |(feature, _)| Err(unsupported(feature)))
+/// `value`, wrapped if it does not yet say that it depends on all of `urns`.
+pub(crate) fn with_dependencies(value: Value, mut urns: Vec<Urn>) -> Value {
+    let known = output_dependencies(&value);
+    urns.retain(|urn| !known.contains(urn));
+    match value {
+        _ if urns.is_empty() => value,
+        Value::Output(mut output) => {
+            output.dependencies.extend(urns);
+            Value::Output(output)
+        }
+        value => Value::Output(Box::new(OutputValue { value, dependencies: urns })),
+    }
 }
 
-pub(super) fn unsupported(feature: &str) -> String {
-    format!("plumb does not support {feature} yet")
+/// What each of `properties` depends on, for a caller that gets them without output values.
+pub(super) fn dependency_lists(properties: &PropertyMap) -> BTreeMap<String, rpc::Urns> {
+    let list = |value| output_dependencies(value).iter().map(Urn::to_string).collect();
+    properties.iter().map(|(name, value)| (name.clone(), rpc::Urns { urns: list(value) })).collect()
 }
 
-fn options(
-    request: &rpc::RegisterResourceRequest,
-    from_node: bool,
-) -> Result<ResourceOptions, String> {
+pub(super) fn encode(accepts: Accepts, properties: &PropertyMap) -> Result<Option<Bytes>, String> {
+    Encoding::new(accepts).properties(properties).map_err(text)
+}
+
+fn options(request: &rpc::RegisterResourceRequest) -> Result<ResourceOptions, String> {
     let mut replacement_trigger =
         wire::decode_value(request.replacement_trigger.as_deref()).map_err(text)?;
     replacement_trigger.flatten_outputs();
     let urn_aliases =
         request.alias_urns.iter().map(|urn| urn.parse().map(Alias::Urn).map_err(text));
-    let aliases =
-        request.aliases.iter().map(|given| alias(given, from_node && !request.alias_specs));
+    let aliases = request.aliases.iter().map(alias);
     let providers = request
         .providers
         .iter()
@@ -178,9 +187,7 @@ fn options(
         package: None,
         protect: request.protect,
         retain_on_delete: request.retain_on_delete,
-        delete_before_replace: (request.delete_before_replace
-            || request.delete_before_replace_defined)
-            .then_some(request.delete_before_replace),
+        delete_before_replace: delete_before_replace(request),
         deleted_with: parse_optional(&request.deleted_with)?,
         replace_with: parse_all(&request.replace_with)?,
         replace_on_changes: parse_all(&request.replace_on_changes)?,
@@ -189,6 +196,7 @@ fn options(
         hide_diffs: parse_all(&request.hide_diffs)?,
         additional_secret_outputs: request.additional_secret_outputs.clone(),
         aliases: urn_aliases.chain(aliases).collect::<Result<_, _>>()?,
+        hooks: hook::bindings(request.hooks.as_ref()),
         import_id: non_empty(&request.import_id),
         custom_timeouts: request
             .custom_timeouts
@@ -197,6 +205,11 @@ fn options(
             .transpose()?
             .unwrap_or_default(),
     })
+}
+
+pub(super) fn delete_before_replace(request: &rpc::RegisterResourceRequest) -> Option<bool> {
+    (request.delete_before_replace || request.delete_before_replace_defined)
+        .then_some(request.delete_before_replace)
 }
 
 fn timeouts(given: &rpc::CustomTimeouts) -> Result<CustomTimeouts, String> {
@@ -209,9 +222,23 @@ fn timeouts(given: &rpc::CustomTimeouts) -> Result<CustomTimeouts, String> {
     })
 }
 
-/// Old Node libraries send "no parent" and "the same parent" the wrong way round: `swapped`.
-fn alias(given: &rpc::Alias, swapped: bool) -> Result<Alias, String> {
-    use rpc::alias::spec::Parent;
+/// Old Node libraries send "no parent" and "the same parent" the wrong way round.
+pub(super) fn correct_aliases(request: &mut rpc::RegisterResourceRequest, from_node: bool) {
+    if !from_node || request.alias_specs {
+        return;
+    }
+    for given in &mut request.aliases {
+        if let Some(rpc::alias::Alias::Spec(spec)) = &mut given.alias {
+            spec.parent = match spec.parent.take() {
+                Some(Parent::ParentUrn(urn)) if !urn.is_empty() => Some(Parent::ParentUrn(urn)),
+                Some(Parent::ParentUrn(_)) | None => Some(Parent::NoParent(true)),
+                Some(Parent::NoParent(_)) => None,
+            };
+        }
+    }
+}
+
+fn alias(given: &rpc::Alias) -> Result<Alias, String> {
     let spec = match &given.alias {
         Some(rpc::alias::Alias::Spec(spec)) => spec,
         Some(rpc::alias::Alias::Urn(urn)) => return urn.parse().map(Alias::Urn).map_err(text),
@@ -221,8 +248,7 @@ fn alias(given: &rpc::Alias, swapped: bool) -> Result<Alias, String> {
         Some(Parent::ParentUrn(urn)) if !urn.is_empty() => {
             AliasParent::Urn(urn.parse().map_err(text)?)
         }
-        Some(Parent::NoParent(true)) if !swapped => AliasParent::None,
-        Some(Parent::ParentUrn(_)) | None if swapped => AliasParent::None,
+        Some(Parent::NoParent(true)) => AliasParent::None,
         _ => AliasParent::Same,
     };
     Ok(Alias::Spec(AliasSpec {
@@ -238,7 +264,7 @@ fn parse_optional<T: FromStr<Err: Display>>(given: &str) -> Result<Option<T>, St
     (!given.is_empty()).then(|| given.parse().map_err(text)).transpose()
 }
 
-fn parse_all<T: FromStr<Err: Display>>(given: &[String]) -> Result<Vec<T>, String> {
+pub(super) fn parse_all<T: FromStr<Err: Display>>(given: &[String]) -> Result<Vec<T>, String> {
     given.iter().map(|item| item.parse().map_err(text)).collect()
 }
 
@@ -246,24 +272,23 @@ fn non_empty(given: &str) -> Option<String> {
     (!given.is_empty()).then(|| given.to_owned())
 }
 
-fn text(error: impl Display) -> String {
+pub(super) fn text(error: impl Display) -> String {
     error.to_string()
 }
 
 #[cfg(test)]
 mod tests {
-    use rpc::alias::spec::Parent;
-
     use super::*;
 
     fn parent_of(parent: Option<Parent>, from_node: bool, alias_specs: bool) -> AliasParent {
         let spec = rpc::alias::Alias::Spec(rpc::alias::Spec { parent, ..Default::default() });
-        let request = rpc::RegisterResourceRequest {
+        let mut request = rpc::RegisterResourceRequest {
             aliases: vec![rpc::Alias { alias: Some(spec) }],
             alias_specs,
             ..Default::default()
         };
-        match options(&request, from_node).unwrap().aliases.remove(0) {
+        correct_aliases(&mut request, from_node);
+        match options(&request).unwrap().aliases.remove(0) {
             Alias::Spec(spec) => spec.parent,
             other => panic!("{other:?}"),
         }
@@ -287,7 +312,7 @@ mod tests {
                 delete_before_replace_defined,
                 ..Default::default()
             };
-            options(&request, false).unwrap().delete_before_replace
+            options(&request).unwrap().delete_before_replace
         };
         assert_eq!(
             [read(false, false), read(false, true), read(true, false)],

@@ -35,6 +35,11 @@ impl Encoding {
         Encoding { accepts, unknowns: Unknowns::Keep, asset_contents: true }
     }
 
+    /// For values that plumb itself reads again.
+    pub(crate) fn lossless() -> Self {
+        Encoding::new(Accepts { secrets: true, resources: true, outputs: true, byte_strings: true })
+    }
+
     pub(crate) fn unknowns(self, unknowns: Unknowns) -> Self {
         Encoding { unknowns, ..self }
     }

@@ -5,6 +5,7 @@ mod encode;
 mod special;
 #[cfg(test)]
 mod tests;
+pub mod values;
 
 use plumb_diag::Diagnostic;
 use plumb_value::{PropertyPath, Segment};
