@@ -3228,19 +3228,27 @@ pub mod engine_server {
         async fn log(
             &self,
             request: tonic::Request<super::LogRequest>,
-        ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn get_root_resource(
             &self,
             request: tonic::Request<()>,
-        ) -> std::result::Result<tonic::Response<super::RootResource>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<super::RootResource>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn set_root_resource(
             &self,
             request: tonic::Request<super::RootResource>,
-        ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn require_pulumi_version(
             &self,
             request: tonic::Request<super::RequirePulumiVersionRequest>,
-        ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
     }
     #[derive(Debug)]
     pub struct EngineServer<T> {
@@ -3546,77 +3554,105 @@ pub mod resource_monitor_server {
         async fn get_deployment_info(
             &self,
             request: tonic::Request<()>,
-        ) -> std::result::Result<tonic::Response<super::DeploymentInfo>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<super::DeploymentInfo>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn supports_feature(
             &self,
             request: tonic::Request<super::SupportsFeatureRequest>,
         ) -> std::result::Result<
             tonic::Response<super::SupportsFeatureResponse>,
             tonic::Status,
-        >;
+        > {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn register_package(
             &self,
             request: tonic::Request<super::RegisterPackageRequest>,
         ) -> std::result::Result<
             tonic::Response<super::RegisterPackageResponse>,
             tonic::Status,
-        >;
+        > {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn register_resource(
             &self,
             request: tonic::Request<super::RegisterResourceRequest>,
         ) -> std::result::Result<
             tonic::Response<super::RegisterResourceResponse>,
             tonic::Status,
-        >;
+        > {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn register_resource_outputs(
             &self,
             request: tonic::Request<super::RegisterResourceOutputsRequest>,
-        ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn read_resource(
             &self,
             request: tonic::Request<super::ReadResourceRequest>,
         ) -> std::result::Result<
             tonic::Response<super::ReadResourceResponse>,
             tonic::Status,
-        >;
+        > {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn invoke(
             &self,
             request: tonic::Request<super::ResourceInvokeRequest>,
         ) -> std::result::Result<
             tonic::Response<super::ResourceInvokeResponse>,
             tonic::Status,
-        >;
+        > {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn call(
             &self,
             request: tonic::Request<super::ResourceCallRequest>,
-        ) -> std::result::Result<tonic::Response<super::CallResponse>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<super::CallResponse>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn register_stack_transform(
             &self,
             request: tonic::Request<super::Callback>,
-        ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn register_stack_invoke_transform(
             &self,
             request: tonic::Request<super::Callback>,
-        ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn register_resource_hook(
             &self,
             request: tonic::Request<super::RegisterHookRequest>,
-        ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn register_error_hook(
             &self,
             request: tonic::Request<super::RegisterHookRequest>,
-        ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn signal_and_wait_for_shutdown(
             &self,
             request: tonic::Request<()>,
-        ) -> std::result::Result<tonic::Response<()>, tonic::Status>;
+        ) -> std::result::Result<tonic::Response<()>, tonic::Status> {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
         async fn exists_resource(
             &self,
             request: tonic::Request<super::ExistsResourceRequest>,
         ) -> std::result::Result<
             tonic::Response<super::ExistsResourceResponse>,
             tonic::Status,
-        >;
+        > {
+            Err(tonic::Status::unimplemented("Not yet implemented"))
+        }
     }
     #[derive(Debug)]
     pub struct ResourceMonitorServer<T> {
