@@ -22,7 +22,7 @@ impl EventStream {
         let failed = {
             let address = address.to_owned();
             move |cause: &dyn std::fmt::Display| {
-                io::Error::other(format!("cannot send events to tcp://{address}: {cause}"))
+                io::Error::other(format!("cannot send to --event-log tcp://{address}: {cause}"))
             }
         };
         std::net::TcpStream::connect(address).map_err(|error| failed(&error))?;

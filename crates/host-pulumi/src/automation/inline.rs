@@ -1,6 +1,7 @@
 //! A program that is a function in the caller's own process.
 
 use std::error::Error;
+use std::net::TcpStream;
 use std::path::PathBuf;
 
 use async_trait::async_trait;
@@ -23,10 +24,13 @@ pub struct InlineProgram {
 }
 
 impl InlineProgram {
-    /// `directory` is where the program's sources are.
+    /// `directory` is where the program's sources are. Fails at once if nothing listens.
     pub fn new(address: &str, directory: PathBuf) -> Result<Self, Diagnostic> {
-        let channel = connect(address)
-            .map_err(|cause| Diagnostic::error(format!("--client is not valid: {cause}")))?;
+        let unusable = |cause: String| {
+            Diagnostic::error(format!("cannot reach the inline program of --client: {cause}"))
+        };
+        let channel = connect(address).map_err(unusable)?;
+        TcpStream::connect(address).map_err(|error| unusable(format!("{address}: {error}")))?;
         let cancelled = watch::Sender::new(false);
         Ok(InlineProgram { address: address.to_owned(), channel, directory, cancelled })
     }
@@ -42,7 +46,7 @@ impl InlineProgram {
             Ok(_) => Ok(()),
             Err(status) if status.source().is_none() => Err(unhandled(status.message()).into()),
             Err(_) => Err(Diagnostic::error(format!(
-                "the inline program at {} cannot be reached, or its process has ended",
+                "the process of the inline program at {} has ended",
                 self.address
             ))
             .into()),

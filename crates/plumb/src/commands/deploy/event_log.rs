@@ -1,36 +1,50 @@
-//! The file of `--event-log`.
+//! Where `--event-log` sends events: a file, or an Automation API caller's gRPC server.
 
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use fs_err::File;
+use plumb_host_pulumi::EventStream;
 
 /// A failed write must not cut a deployment short, so it is kept until the run has ended.
-pub struct EventLog {
-    file: BufWriter<File>,
-    outcome: io::Result<()>,
+pub enum EventLog {
+    File { file: BufWriter<File>, outcome: io::Result<()> },
+    Stream(EventStream),
 }
 
 impl EventLog {
-    /// Empties the file. As under Pulumi, an update's events replace those of its preview.
-    pub fn create(path: &Path) -> io::Result<Self> {
-        Ok(EventLog { file: BufWriter::new(File::create(path)?), outcome: Ok(()) })
+    /// Empties a file. As under Pulumi, an update's events replace those of its preview.
+    pub fn create(destination: &Path) -> io::Result<Self> {
+        match destination.to_str().and_then(|text| text.strip_prefix("tcp://")) {
+            Some(address) => EventStream::open(address).map(EventLog::Stream),
+            None => {
+                let file = BufWriter::new(File::create(destination)?);
+                Ok(EventLog::File { file, outcome: Ok(()) })
+            }
+        }
     }
 
     pub fn write(&mut self, line: &str) {
-        if self.outcome.is_ok() {
-            self.outcome = writeln!(self.file, "{line}");
+        match self {
+            EventLog::File { file, outcome: outcome @ Ok(()) } => {
+                *outcome = writeln!(file, "{line}")
+            }
+            EventLog::File { .. } => {}
+            EventLog::Stream(stream) => stream.send(line),
         }
     }
 
     pub fn flush(&mut self) {
-        if self.outcome.is_ok() {
-            self.outcome = self.file.flush();
+        if let EventLog::File { file, outcome: outcome @ Ok(()) } = self {
+            *outcome = file.flush();
         }
     }
 
     pub fn close(mut self) -> io::Result<()> {
         self.flush();
-        self.outcome
+        match self {
+            EventLog::File { outcome, .. } => outcome,
+            EventLog::Stream(stream) => stream.close(),
+        }
     }
 }
