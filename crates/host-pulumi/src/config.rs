@@ -1,13 +1,17 @@
 //! Configuration as text, which is how old providers and all component providers take it.
 
 use std::collections::BTreeMap;
+use std::process::Command;
 
 use plumb_model::Settings;
 use plumb_value::{PropertyMap, Value};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 /// Self-managed backends have no organizations, and Pulumi gives them this name.
-pub(crate) const ORGANIZATION: &str = "organization";
+pub const ORGANIZATION: &str = "organization";
+
+/// Linux starts no process with a longer `NAME=value`.
+const LONGEST_VARIABLE: usize = (128 << 10) - 1;
 
 /// A provider's own settings, by `<package>:config:<name>`.
 pub(crate) fn variables(package: &str, inputs: &PropertyMap) -> BTreeMap<String, String> {
@@ -15,15 +19,17 @@ pub(crate) fn variables(package: &str, inputs: &PropertyMap) -> BTreeMap<String,
     settings.map(|(name, value)| (format!("{package}:config:{name}"), text(value))).collect()
 }
 
-/// What a provider that acts as a program is told about the stack.
-pub(crate) struct StackInfo {
+/// What a program, or a provider that acts as one, is told about the stack.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct StackInfo {
     pub config: BTreeMap<String, String>,
     pub secret_keys: Vec<String>,
     pub parallel: i32,
 }
 
 impl StackInfo {
-    pub(crate) fn of(settings: &Settings) -> Self {
+    pub fn of(settings: &Settings) -> Self {
         let secret = settings.config.iter().filter(|(_, value)| value.contains_secrets());
         StackInfo {
             config: settings.config.iter().map(|(key, value)| (key.clone(), text(value))).collect(),
@@ -33,6 +39,28 @@ impl StackInfo {
                 .filter(|limit| *limit > 0)
                 .unwrap_or(i32::MAX),
         }
+    }
+
+    /// The configuration, in the variables in which the SDKs look for it.
+    pub fn variables(&self) -> BTreeMap<&'static str, String> {
+        BTreeMap::from([
+            ("PULUMI_CONFIG", json!(self.config).to_string()),
+            ("PULUMI_CONFIG_SECRET_KEYS", json!(self.secret_keys).to_string()),
+        ])
+    }
+
+    /// Sets `PULUMI_CONFIG` for a provider, if it fits. Its own settings reach it in `Configure`,
+    /// and all of them in `Construct`, whatever their size.
+    pub fn offer_to(&self, provider: &mut Command) {
+        provider.env_remove("PULUMI_CONFIG").env_remove("PULUMI_CONFIG_SECRET_KEYS");
+        provider.envs(self.variables_if_they_fit().unwrap_or_default());
+    }
+
+    /// `None` if a process could not start with them.
+    pub fn variables_if_they_fit(&self) -> Option<BTreeMap<&'static str, String>> {
+        let fits =
+            |(name, value): (&&str, &String)| name.len() + 1 + value.len() <= LONGEST_VARIABLE;
+        Some(self.variables()).filter(|variables| variables.iter().all(fits))
     }
 }
 

@@ -1,7 +1,6 @@
 //! A provider's process and the line to it: starting, calling, and noticing that it is gone.
 
 use std::panic::AssertUnwindSafe;
-use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -63,17 +62,17 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    /// Starts `command`, whose output is logged at `severity`.
+    /// Starts a provider, whose output is logged at `severity`.
     pub(crate) async fn spawn(
         name: &str,
-        command: Command,
+        launch: Launch,
         patience: Patience,
         log: &Log,
         severity: Severity,
     ) -> Result<Self, Diagnostic> {
         let closing = Arc::new(AtomicBool::new(false));
         let (log, silenced, prefix) = (log.clone(), closing.clone(), name.to_owned());
-        let launch = Launch::new(command).on_line(move |_, line| {
+        let launch = launch.on_line(move |_, line| {
             if !line.trim().is_empty() && !silenced.load(Ordering::Relaxed) {
                 log.report(Diagnostic::new(severity, format!("{prefix}: {line}")));
             }
@@ -311,7 +310,8 @@ fn with_stderr(mut diagnostic: Diagnostic, process: &Process) -> Diagnostic {
     diagnostic
 }
 
-fn parse_port(line: &str) -> Option<u16> {
+/// The port in a plugin's first line of output.
+pub fn parse_port(line: &str) -> Option<u16> {
     // .NET may wrap the line in a terminal's progress sequences.
     let bare = line.replace("\x1b]9;4;3;\x1b\\", "").replace("\x1b]9;4;0;\x1b\\", "");
     bare.trim().parse().ok().filter(|port| *port != 0)

@@ -97,23 +97,12 @@ pub(crate) fn executable(root: &Path, declared: &PackageDeclaration) -> PathBuf 
     }
 }
 
-pub(crate) fn check_runnable(plugin: &str, executable: &Path) -> Result<(), Diagnostic> {
-    if executable.is_file() {
-        return Ok(());
-    }
-    let (project, path) = (executable.with_file_name("PulumiPlugin.yaml"), executable.display());
-    Err(if project.is_file() {
-        Diagnostic::error(format!(
-            "the provider `{plugin}` is source code ({}), which plumb cannot run yet",
-            project.display()
-        ))
-        .with_hint(format!("build it, or write a script that starts it, as {path}"))
-    } else {
-        Diagnostic::error(format!(
-            "the provider `{plugin}` should be at {path}, but there is no such file"
-        ))
-        .with_hint("build it, or correct its path in Pulumi.yaml")
-    })
+pub(crate) fn missing(plugin: &str, executable: &Path) -> Diagnostic {
+    let path = executable.display();
+    Diagnostic::error(format!(
+        "the provider `{plugin}` should be at {path}, but there is no such file"
+    ))
+    .with_hint("build it, or correct its path in Pulumi.yaml")
 }
 
 fn version(text: Option<&str>) -> Result<Option<Version>, Diagnostic> {

@@ -9,13 +9,17 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use plumb_diag::{Diagnostic, Severity};
-use plumb_install::Plugins;
-use plumb_model::{PackageDeclaration, PackageSpec, parse_duration};
+use plumb_install::{Plugins, plugin_manifest};
+use plumb_model::{PackageDeclaration, PackageSpec, Settings, parse_duration};
 use plumb_ports::{Launcher, Log, Provider};
+use plumb_process::Launch;
 
+use crate::config::StackInfo;
 use crate::connection::{CANCEL_TIMEOUT_VARIABLE, Patience, START_TIMEOUT_VARIABLE};
 use crate::declaration;
 use crate::plugin::{Origin, Plugin};
+use crate::server::Server;
+use crate::source::{self, SourcePlugins, SourceRequest, SourceStart};
 
 const DEBUG_PROVIDERS_VARIABLE: &str = "PULUMI_DEBUG_PROVIDERS";
 
@@ -39,6 +43,8 @@ pub struct HostSettings {
 pub struct PulumiLauncher {
     plugins: Plugins,
     settings: HostSettings,
+    stack: StackInfo,
+    source_plugins: Option<Arc<dyn SourcePlugins>>,
 }
 
 #[async_trait]
@@ -69,7 +75,21 @@ impl Launcher for PulumiLauncher {
 
 impl PulumiLauncher {
     pub fn new(plugins: Plugins, settings: HostSettings) -> Self {
-        PulumiLauncher { plugins, settings }
+        PulumiLauncher { plugins, settings, stack: StackInfo::default(), source_plugins: None }
+    }
+
+    /// Gives providers the stack's configuration, in `PULUMI_CONFIG`.
+    #[must_use]
+    pub fn with_stack(mut self, settings: &Settings) -> Self {
+        self.stack = StackInfo::of(settings);
+        self
+    }
+
+    /// Adds dynamic providers, and those that are source code.
+    #[must_use]
+    pub fn with_source_plugins(mut self, source_plugins: Arc<dyn SourcePlugins>) -> Self {
+        self.source_plugins = Some(source_plugins);
+        self
     }
 
     async fn resolve_declaration(
@@ -105,21 +125,27 @@ impl PulumiLauncher {
             start: self.duration(START_TIMEOUT_VARIABLE, 60)?,
             cancel: self.duration(CANCEL_TIMEOUT_VARIABLE, 300)?,
         };
-        if let Some(port) = self.debug_port(&package.plugin)? {
-            return Plugin::start(&package.plugin, Origin::Port(port), patience, log).await;
+        let (name, server) = (&package.plugin, Server::start(log.clone())?);
+        if let Some(port) = self.debug_port(name)? {
+            return Plugin::start(name, Origin::Port(port), server, patience, log).await;
+        }
+        let mut request = self.request(package, server.address(), log);
+        if let Some(runtime) = source::dynamic_runtime(name) {
+            let launch = self.source_plugins(name)?.dynamic(runtime, request).await?;
+            let start = SourceStart::Process(Box::new(launch));
+            let origin = Origin::Folder(self.settings.directory.clone(), start, Severity::Info);
+            return Plugin::start(name, origin, server, patience, log).await;
         }
         let (executable, is_unvetted) = match self.declared_executable(package) {
             Some(executable) => (executable, false),
             None => {
                 let found = self.plugins.find_or_install(&package.into()).await?;
+                request.is_cached = found.origin == plumb_install::Origin::Cache;
                 (found.path, found.version.is_none())
             }
         };
-        declaration::check_runnable(&package.plugin, &executable)?;
-        let severity =
-            if self.settings.log_flags.is_empty() { Severity::Debug } else { Severity::Info };
-        let origin = Origin::Command(Box::new(self.command(&executable, package)), severity);
-        let plugin = Plugin::start(&package.plugin, origin, patience, log).await?;
+        let origin = self.origin(&executable, request).await?;
+        let plugin = Plugin::start(name, origin, server, patience, log).await?;
 
         if let Some(wanted) = package.version.as_ref().filter(|_| is_unvetted)
             && let Some(actual) =
@@ -149,15 +175,51 @@ impl PulumiLauncher {
             .map(|(_, path)| path.clone())
     }
 
-    fn command(&self, executable: &Path, package: &PackageSpec) -> Command {
-        let HostSettings { project, directory, environment, log_flags, .. } = &self.settings;
-        let mapped = package.environment_mappings.iter();
-        let mapped =
-            mapped.filter_map(|(ours, theirs)| Some((theirs, environment.get(OsStr::new(ours))?)));
+    fn request<'a>(
+        &'a self,
+        package: &'a PackageSpec,
+        engine: &'a str,
+        log: &'a Log,
+    ) -> SourceRequest<'a> {
+        let HostSettings { project, directory, environment: given, .. } = &self.settings;
+        let mapped = package.environment_mappings.iter().filter_map(|(ours, theirs)| {
+            Some((theirs.into(), given.get(OsStr::new(ours))?.clone()))
+        });
+        let mut environment = given.clone();
+        environment.extend(mapped.chain([("PULUMI_PROJECT".into(), project.into())]));
+        let (name, stack) = (&package.plugin, &self.stack);
+        SourceRequest { name, engine, directory, environment, stack, log, is_cached: false }
+    }
+
+    /// Runs `executable`, or where there is none, the source code in its folder.
+    async fn origin(
+        &self,
+        executable: &Path,
+        request: SourceRequest<'_>,
+    ) -> Result<Origin, Diagnostic> {
+        let folder = executable.parent().unwrap_or(executable).to_owned();
+        if !executable.is_file() {
+            let manifest = plugin_manifest(&folder);
+            let manifest =
+                manifest.ok_or_else(|| declaration::missing(request.name, executable))?;
+            let start = self.source_plugins(request.name)?.described_by(&manifest, request).await?;
+            return Ok(Origin::Folder(folder, start, Severity::Info));
+        }
+        let flags = &self.settings.log_flags;
         let mut command = Command::new(executable);
-        command.args(log_flags).current_dir(directory);
-        command.env_clear().envs(environment).envs(mapped).env("PULUMI_PROJECT", project);
-        command
+        command.args(flags).arg(request.engine).current_dir(request.directory);
+        command.env_clear().envs(request.environment);
+        request.stack.offer_to(&mut command);
+        let severity = if flags.is_empty() { Severity::Debug } else { Severity::Info };
+        Ok(Origin::Folder(folder, SourceStart::Process(Box::new(Launch::new(command))), severity))
+    }
+
+    fn source_plugins(&self, plugin: &str) -> Result<&dyn SourcePlugins, Diagnostic> {
+        self.source_plugins.as_deref().ok_or_else(|| {
+            Diagnostic::error(format!(
+                "the provider `{plugin}` is source code, which this command cannot run"
+            ))
+        })
     }
 
     /// The port on which the user runs `plugin` by hand, from `name:port,name:port`.

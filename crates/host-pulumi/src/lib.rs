@@ -12,6 +12,7 @@ mod provider;
 mod reply;
 mod restore;
 mod server;
+mod source;
 mod status;
 mod wire;
 
@@ -19,3 +20,6 @@ pub use launcher::{HostSettings, PulumiLauncher};
 pub use automation::{EventStream, InlineProgram};
 pub use server::{EngineService, ProgramServer, run_request};
 pub use wire::values;
+pub use config::{ORGANIZATION, StackInfo};
+pub use connection::parse_port;
+pub use source::{Environment, SourcePlugins, SourceRequest, SourceStart};

@@ -1,7 +1,7 @@
 //! A started plugin, and what can be asked of it before it is configured.
 
+use std::any::Any;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use plumb_diag::{Diagnostic, Severity};
@@ -15,13 +15,14 @@ use tokio::sync::OnceCell;
 
 use crate::connection::{Call, Connection, Effect, Patience, one_diagnostic};
 use crate::server::Server;
+use crate::source::SourceStart;
 use crate::wire::Accepts;
 
 /// Where a plugin comes from.
 pub(crate) enum Origin {
-    /// A command that lacks only the engine's address, and the severity of what it prints.
-    Command(Box<Command>, Severity),
-    /// The port of one that is already running.
+    /// The plugin of this folder, and the severity of what it prints.
+    Folder(PathBuf, SourceStart, Severity),
+    /// The port of one that the user has started.
     Port(u16),
 }
 
@@ -41,23 +42,28 @@ pub(crate) struct Plugin {
     /// The name and version of the package, if parameterized.
     subpackage: rpc::ParameterizeResponse,
     schema: OnceCell<Arc<JsonSchema>>,
+    /// The language plugin that runs it, if one does.
+    _host: Option<Box<dyn Any + Send + Sync>>,
 }
 
 impl Plugin {
     pub(crate) async fn start(
         name: &str,
         origin: Origin,
+        server: Server,
         patience: Patience,
         log: &Log,
     ) -> Result<Self, Diagnostic> {
-        let server = Server::start(log.clone())?;
-        let (connection, folder) = match origin {
-            Origin::Port(port) => (Connection::attach(name, port, patience)?, None),
-            Origin::Command(mut command, severity) => {
-                command.arg(server.address());
-                let folder = Path::new(command.get_program()).parent().map(PathBuf::from);
-                (Connection::spawn(name, *command, patience, log, severity).await?, folder)
+        let (connection, folder, host) = match origin {
+            Origin::Port(port) => (Connection::attach(name, port, patience)?, None, None),
+            Origin::Folder(folder, SourceStart::Hosted(port, host), _) => {
+                (Connection::attach(name, port, patience)?, Some(folder), Some(host))
             }
+            Origin::Folder(folder, SourceStart::Process(launch), severity) => (
+                Connection::spawn(name, *launch, patience, log, severity).await?,
+                Some(folder),
+                None,
+            ),
         };
         let plugin = Plugin {
             package: name.to_owned(),
@@ -66,6 +72,7 @@ impl Plugin {
             capabilities: OnceLock::new(),
             subpackage: Default::default(),
             schema: OnceCell::new(),
+            _host: host,
         };
         plugin.handshake(folder.as_deref()).await?;
         Ok(plugin)

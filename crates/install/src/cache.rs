@@ -119,14 +119,14 @@ fn sibling(folder: &Path, suffix: &str) -> PathBuf {
 }
 
 /// The sole right to change one plugin's folder. The system releases it if plumb dies.
-pub(crate) struct Lock {
+pub struct Lock {
     folder: PathBuf,
     _file: fs_err::File,
 }
 
 impl Lock {
     /// Polls instead of blocking, so that dropping the future gives up at once.
-    pub(crate) async fn acquire(folder: &Path, on_wait: impl FnOnce()) -> io::Result<Lock> {
+    pub async fn acquire(folder: &Path, on_wait: impl FnOnce()) -> io::Result<Lock> {
         let mut on_wait = Some(on_wait);
         loop {
             if let Some(lock) = Lock::try_acquire(folder)? {
@@ -179,7 +179,8 @@ impl Lock {
         outcome
     }
 
-    pub(crate) fn remove(self) -> io::Result<()> {
+    /// Removes the folder, and then the lock file.
+    pub fn remove(self) -> io::Result<()> {
         // Marked first: half a removal must not pass for a plugin.
         fs_err::write(sibling(&self.folder, PARTIAL), "")?;
         remove_folder(&self.folder)?;

@@ -17,8 +17,9 @@ mod settings;
 mod source;
 mod unpack;
 
-pub use cache::{Installed, Usage};
+pub use cache::{Installed, Lock, Usage};
 pub use plugin::{Kind, Plugin, platform};
 pub use plugins::{IfPresent, Plugins};
-pub use search::{Found, Origin};
+pub use search::{Found, Origin, is_executable, plugin_manifest};
 pub use settings::{Event, Observer, ProjectPlugin, Settings};
+pub use unpack::{MOST_BYTES, write_file};

@@ -171,12 +171,11 @@ impl Plugins {
     ) -> Result<Found, Diagnostic> {
         let written = async { tokio::task::spawn_blocking(write).await? };
         written.await.map_err(|error| not_installed(plugin, &error))?;
-        if !search::is_executable(&found.path) {
-            let cause = match found.folder.join("PulumiPlugin.yaml").exists() {
-                true => "is source code, whose dependencies plumb does not install".into(),
-                false => format!("has no executable named {}", plugin.executable_name()),
-            };
-            self.notify(Diagnostic::warning(format!("the {plugin} {cause}")));
+        if !search::is_executable(&found.path) && search::plugin_manifest(&found.folder).is_none() {
+            let name = plugin.executable_name();
+            self.notify(Diagnostic::warning(format!(
+                "the {plugin} has no executable named {name}"
+            )));
         }
         Ok(found)
     }

@@ -65,7 +65,13 @@ pub(crate) fn on_path(plugin: &Plugin, settings: &Settings) -> Option<Found> {
         .find(|found| is_executable(&found.path))
 }
 
-pub(crate) fn is_executable(path: &Path) -> bool {
+/// The `PulumiPlugin.yaml` of a plugin that is source code.
+pub fn plugin_manifest(folder: &Path) -> Option<PathBuf> {
+    let paths = ["json", "yaml", "yml"].map(|it| folder.join(format!("PulumiPlugin.{it}")));
+    paths.into_iter().find(|path| path.is_file())
+}
+
+pub fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 

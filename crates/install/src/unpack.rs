@@ -10,7 +10,7 @@ use flate2::read::MultiGzDecoder;
 use tar::EntryType;
 
 /// The largest plugins unpack to about 1 GiB.
-pub(crate) const MOST_BYTES: u64 = 8 << 30;
+pub const MOST_BYTES: u64 = 8 << 30;
 const MOST_ENTRIES: usize = 1_000_000;
 
 /// Unpacks a `.tar.gz` into the empty folder `into`.
@@ -118,7 +118,7 @@ pub(crate) fn file(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 /// Synced, so that a power cut cannot leave an empty file in a plugin that is marked complete.
-fn write_file(content: &mut impl Read, path: &Path, mode: u32) -> io::Result<u64> {
+pub fn write_file(content: &mut impl Read, path: &Path, mode: u32) -> io::Result<u64> {
     let mut file = fs_err::File::create(path)?;
     let written = io::copy(content, &mut file)?;
     file.set_permissions(std::fs::Permissions::from_mode(mode & 0o755 | 0o600))?;

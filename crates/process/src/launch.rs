@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Child;
 
 use crate::group::Group;
@@ -21,17 +21,19 @@ pub struct SpawnError {
     pub source: io::Error,
 }
 
-/// A child that is about to start. Its standard input is empty, and plumb reads its output.
+/// A child that is about to start. Its standard input is empty by default; plumb reads its output.
 pub struct Launch {
     command: Command,
     scratch: Vec<PathBuf>,
     on_line: Option<LineCallback>,
+    input: Option<Vec<u8>>,
+    has_handshake: bool,
 }
 
 impl Launch {
     /// Takes the program, arguments, folder and environment from `command`.
     pub fn new(command: Command) -> Self {
-        Self { command, scratch: Vec::new(), on_line: None }
+        Self { command, scratch: Vec::new(), on_line: None, input: None, has_handshake: true }
     }
 
     /// Removes `folder`, with all that is in it, when the child ends or plumb is killed.
@@ -48,11 +50,25 @@ impl Launch {
         self
     }
 
+    /// Writes `bytes` to the child's standard input, and then closes it.
+    #[must_use]
+    pub fn input(mut self, bytes: Vec<u8>) -> Self {
+        self.input = Some(bytes);
+        self
+    }
+
+    /// For a child that is no plugin: its first line of stdout goes to [`Self::on_line`] too.
+    #[must_use]
+    pub fn without_handshake(mut self) -> Self {
+        self.has_handshake = false;
+        self
+    }
+
     /// Starts a plugin: a long-lived child whose first line of stdout is its handshake.
     pub async fn spawn(mut self) -> Result<Process, SpawnError> {
-        let on_line = self.on_line.take();
+        let (on_line, has_handshake) = (self.on_line.take(), self.has_handshake);
         let (child, group) = self.start().await?;
-        Ok(Process::supervise(child, group, on_line))
+        Ok(Process::supervise(child, group, on_line, has_handshake))
     }
 
     /// Runs a command to its end and returns all that it wrote. Whatever it left running in the
@@ -80,10 +96,16 @@ impl Launch {
 
     async fn start(mut self) -> Result<(Child, Group), SpawnError> {
         let program = PathBuf::from(self.command.get_program());
-        self.command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let started =
             async { spawner::spawn(self.command, Group::start(self.scratch).await?).await };
-        started.await.map_err(|source| SpawnError { program, source })
+        let (mut child, group) = started.await.map_err(|source| SpawnError { program, source })?;
+        if let Some((mut pipe, bytes)) = child.stdin.take().zip(self.input) {
+            // A child that leaves it unread says why by itself.
+            tokio::spawn(async move { drop(pipe.write_all(&bytes).await) });
+        }
+        Ok((child, group))
     }
 }
 

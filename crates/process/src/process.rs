@@ -83,7 +83,12 @@ impl Shared {
 }
 
 impl Process {
-    pub(crate) fn supervise(mut child: Child, group: Group, on_line: Option<LineCallback>) -> Self {
+    pub(crate) fn supervise(
+        mut child: Child,
+        group: Group,
+        on_line: Option<LineCallback>,
+        has_handshake: bool,
+    ) -> Self {
         let group = Mutex::new(Some(group));
         let shared = Arc::new(Shared { group, kill: Notify::new(), stderr: Tail::default() });
         let (announce, first_line) = watch::channel(None);
@@ -92,7 +97,7 @@ impl Process {
             Self { id: child.id().unwrap_or(0), shared: shared.clone(), first_line, exit };
         let on_line = on_line.unwrap_or_else(|| Arc::new(|_, _| {}));
         tokio::spawn(async move {
-            let mut announce = Some(announce);
+            let mut announce = has_handshake.then_some(announce);
             let stdout = read_lines(child.stdout.take(), |line| match announce.take() {
                 Some(announce) => drop(announce.send(Some(line_text(line).into_owned()))),
                 None => on_line(Stream::Stdout, &line_text(line)),

@@ -191,3 +191,13 @@ fn a_child_that_leaves_its_group_still_dies_with_the_parent() {
     let folder = tempfile::tempdir().unwrap();
     kill_parent_after(folder.path(), "exec setsid sh -c 'echo $$ >>ids; exec sleep 600'", 2);
 }
+
+#[tokio::test]
+async fn a_child_without_a_handshake_reads_large_input_and_loses_no_line() {
+    let lines = Arc::new(Mutex::new(Vec::new()));
+    let seen = lines.clone();
+    let launch = shell("wc -c | tr -d ' '; echo second").input(vec![b'x'; 1 << 20]);
+    let launch = launch.on_line(move |_, line| seen.lock().unwrap().push(line.to_owned()));
+    assert!(launch.without_handshake().spawn().await.unwrap().wait().await.success());
+    assert_eq!(*lines.lock().unwrap(), ["1048576", "second"]);
+}

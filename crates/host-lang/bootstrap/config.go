@@ -1,0 +1,20 @@
+// Compiled into a program whose configuration is too large for the variables in which the SDK
+// looks for it. The limit applies only when a process starts, so they are set from inside.
+package main
+
+import (
+	plumbjson "encoding/json"
+	plumbos "os"
+)
+
+func init() {
+	var variables map[string]string
+	if err := plumbjson.NewDecoder(plumbos.Stdin).Decode(&variables); err != nil {
+		panic(err)
+	}
+	for name, value := range variables {
+		if err := plumbos.Setenv(name, value); err != nil {
+			panic(err)
+		}
+	}
+}
