@@ -41,6 +41,9 @@ pub struct Step {
     pub cause: Option<Cause>,
     /// For a finished refresh: `Same`, `Update` or `Delete`.
     pub refreshed_as: Option<StepOp>,
+    /// Why the step is taken, and why each differing field is changed or skipped. For a finished
+    /// refresh: what changed since the last apply.
+    pub reasons: Vec<plumb_drift::Entry>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -120,7 +123,8 @@ impl Step {
         old: Option<Arc<ResourceState>>,
         new: Option<Arc<ResourceState>>,
     ) -> Self {
-        Step { op, urn, old, new, diff: Diff::default(), cause: None, refreshed_as: None }
+        let (diff, reasons) = Default::default();
+        Step { op, urn, old, new, diff, cause: None, refreshed_as: None, reasons }
     }
 
     /// Whether it stands for a change of its own, and is not a refresh or a part of a replacement.

@@ -34,6 +34,8 @@ pub struct Settings {
     pub exclude_protected: bool,
     /// Skips the provider's diff when inputs are equal.
     pub legacy_diff: bool,
+    /// The project's `plumb.drift`.
+    pub drift: plumb_drift::RuleSet,
     pub pending_creates: PendingCreates,
     /// RFC 3339, for the resources that this run creates or modifies.
     pub started_at: Arc<str>,

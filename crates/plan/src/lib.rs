@@ -10,6 +10,7 @@ mod call;
 mod decide;
 mod delete;
 mod diff;
+mod drift;
 mod errand;
 mod graph;
 mod hooks;

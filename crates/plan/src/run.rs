@@ -39,6 +39,7 @@ pub(crate) struct Run {
     pub registry: RefCell<Registry>,
     pub providers: Providers,
     pub selection: Selection,
+    pub drift: crate::drift::Drift,
     pub overlaps: RefCell<Overlaps>,
     /// One for each resource being worked on.
     pub permits: Rc<Semaphore>,
@@ -69,6 +70,7 @@ impl Run {
             outside: Outside::default(),
             registry: RefCell::default(),
             providers: Providers::new(),
+            drift: Default::default(),
             selection: Selection::new(&settings.selection, &snapshot),
             permits: Semaphore::new(if settings.parallel == 0 {
                 usize::MAX
@@ -119,6 +121,7 @@ impl Run {
         if matches!(self.settings.operation, Operation::Destroy) && !self.settings.run_program {
             self.require_program_for_hooks()?;
         }
+        self.check_rules().await?;
         self.add_missing_providers();
         self.recover().await?;
         if self.settings.run_program && self.only_updates_providers() {
@@ -280,7 +283,7 @@ impl Run {
     }
 
     pub fn start_step(&self, step: Step) -> Arc<Step> {
-        let step = Arc::new(step);
+        let step = Arc::new(self.explained(step));
         self.emit(Event::StepStarted(Arc::clone(&step)));
         step
     }

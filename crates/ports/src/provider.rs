@@ -65,6 +65,16 @@ pub trait Provider: Send + Sync {
 
     async fn diff(&self, request: DiffRequest) -> ProviderResult<Diff>;
 
+    /// The answer to Pulumi's `GetMapping`. `None` if it is empty, or the call fails.
+    async fn mapping(&self, _key: &str) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// What the provider knows of drift in this type of resource, if that costs no call.
+    fn drift_profile(&self, _type_token: &str) -> Option<plumb_drift::Profile> {
+        None
+    }
+
     /// Fails if the object is already there. See [`ProviderTraits::confirms_absence`].
     async fn confirm_absent(&self, _request: CreateRequest) -> ProviderResult<()> {
         Ok(())

@@ -4,6 +4,7 @@
 //! [`StackConfig::decrypt`] turns each into `Value::Secret`.
 
 mod declaration;
+mod drift;
 mod fields;
 mod json;
 mod key;

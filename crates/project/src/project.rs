@@ -49,6 +49,7 @@ pub struct Project {
     pub refresh: bool,
     pub packages: Vec<PackageDeclaration>,
     pub plugins: Plugins,
+    pub drift: plumb_drift::RuleSet,
     /// The whole file, in which a YAML program lives too.
     pub tree: Node,
     /// For the caller to show.
@@ -93,6 +94,7 @@ impl Project {
             refresh: read_refresh(&mut reader, &tree),
             packages: packages::read_packages(&mut reader, &tree),
             plugins: packages::read_plugins(&mut reader, &tree),
+            drift: crate::drift::read(&mut reader, &tree),
             required_version: read_required_version(&mut reader, &tree),
             warnings: reader.finish()?,
             tree,
@@ -200,7 +202,7 @@ fn read_required_version(reader: &mut Reader, tree: &Node) -> Option<(VersionRan
 }
 
 fn check_own_settings(reader: &mut Reader, tree: &Node) {
-    let Some(settings) = reader.section(tree, "plumb", &["providers"]) else { return };
+    let Some(settings) = reader.section(tree, "plumb", &["providers", "drift"]) else { return };
     for provider in reader.list(settings, "providers") {
         if let Some(name) = reader.text(provider, "a provider's name") {
             let problem = Diagnostic::error(format!(

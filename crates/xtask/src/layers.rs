@@ -7,8 +7,9 @@ use plumb_testkit::tools::repository;
 
 use crate::Result;
 
-const PURE: [&str; 15] = [
+const PURE: [&str; 16] = [
     "plumb-checkpoint",
+    "plumb-classify",
     "plumb-codegen",
     "plumb-cty",
     "plumb-diag",

@@ -4,6 +4,7 @@
 //! [`Deployment::carry_out`] then previews, asks, updates and saves.
 
 mod config_faults;
+mod drift_rules;
 mod event_log;
 mod flags;
 mod flow;

@@ -79,6 +79,7 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
             stack: stack.name.name().to_owned(),
             refresh,
             config: Arc::new(config),
+            drift: super::drift_rules::drift_rules(project)?,
             random_seed: random_seed()?,
             ..request.settings.clone()
         },
