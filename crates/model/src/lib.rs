@@ -2,6 +2,7 @@
 
 mod event;
 mod hook;
+mod moves;
 mod package;
 mod policy;
 mod program;
@@ -10,6 +11,7 @@ mod settings;
 
 pub use event::*;
 pub use hook::*;
+pub use moves::*;
 pub use package::*;
 pub use policy::*;
 pub use program::*;

@@ -11,6 +11,9 @@ use plumb_value::{PropertyMap, PropertyPath, Urn};
 
 use crate::Registration;
 
+/// In the result of a function: the list of the texts in it that must never be stored.
+pub const EPHEMERAL_KEY: &str = "__ephemeral";
+
 pub type ProviderResult<T> = Result<T, ProviderError>;
 
 #[derive(Clone, Debug)]

@@ -45,7 +45,7 @@ impl Run {
             if is_method { arguments } else { self.admit(arguments, &root, &source).await? };
         let request = InvokeRequest { token, arguments, is_method, preview: self.settings.preview };
         match self.ask(instance, ProviderCall::Invoke(request)).await {
-            Ok(result) => Ok(Some(result)),
+            Ok(result) => Ok(Some(self.ephemerals.learn(result))),
             Err(error) if catchable && self.abilities.get().errands => {
                 let passed = self.outside.send_on(Errand::PassOnError(id, error.diagnostics)).await;
                 passed.map(|_| None).map_err(|errors| self.fail_on(&root, &source, errors))

@@ -85,7 +85,11 @@ impl Run {
         self.configure(&provider, &SourceMap { declaration: span, properties: Vec::new() }).await
     }
 
-    fn package_of(&self, provider: &ResourceState, source: &SourceMap) -> Fallible<PackageSpec> {
+    pub fn package_of(
+        &self,
+        provider: &ResourceState,
+        source: &SourceMap,
+    ) -> Fallible<PackageSpec> {
         PackageSpec::read_from(
             provider.type_token.provided_package().unwrap_or_default(),
             &provider.inputs,

@@ -133,7 +133,10 @@ impl Run {
         self.require_known(&job)?;
         job.handler = self.handler_for(&job.goal, &job.source).await?;
         let registered = match kind {
-            ResourceKind::External { id } => Box::pin(self.read_external(&job, id)).await?,
+            ResourceKind::External { id } => {
+                self.require_storable(&job.goal.inputs, None, &job.goal.urn, &job.source)?;
+                Box::pin(self.read_external(&job, id)).await?
+            }
             _ => self.decide(&job).await?,
         };
         Ok((Standing::Done, registered))
@@ -404,6 +407,7 @@ impl Run {
             // Its outputs are its provider's to give.
             return Ok(());
         }
+        self.require_storable(&outputs, Some(&old.outputs), urn, &SourceMap::default())?;
         if !self.settings.preview {
             // What a skipped or failed resource would have given stays as it was.
             outputs.retain(|key, value| {

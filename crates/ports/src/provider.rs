@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use plumb_diag::Diagnostic;
 use plumb_model::{
     CheckRequest, ConfigureRequest, ConstructRequest, Constructed, CreateRequest, DeleteRequest,
-    Diff, DiffRequest, InvokeRequest, PackageDeclaration, PackageSpec, ProviderResult,
+    Diff, DiffRequest, InvokeRequest, MoveRequest, PackageDeclaration, PackageSpec, ProviderResult,
     ProviderTraits, ReadRequest, Recovery, RemoteObject, Settings, UpdateRequest,
 };
 use plumb_schema::PackageSchema;
@@ -89,6 +89,11 @@ pub trait Provider: Send + Sync {
 
     /// `None` when the object does not exist. Failing to find out is an error, never `None`.
     async fn read(&self, request: ReadRequest) -> ProviderResult<Option<RemoteObject>>;
+
+    /// The object under its new type, with `inputs`. `None` leaves the stored state as it is.
+    async fn move_state(&self, _request: MoveRequest) -> ProviderResult<Option<RemoteObject>> {
+        Ok(None)
+    }
 
     async fn update(&self, request: UpdateRequest) -> ProviderResult<RemoteObject>;
 
