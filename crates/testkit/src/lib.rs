@@ -16,7 +16,6 @@ mod http;
 pub mod languages;
 mod output;
 mod processes;
-pub mod registry;
 mod run;
 mod sandbox;
 pub mod services;
