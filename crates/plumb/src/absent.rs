@@ -48,7 +48,6 @@ const ABSENT: &[(&str, &str, Reason)] = &[
     ("stack history", "events", Reason::Cloud),
     ("stack new", "--remote-config --teams", Reason::Cloud),
     (DEPLOYING, "--copilot --neo* --override-env --remote* --suppress-stream-logs", Reason::Cloud),
-    (DEPLOYING, "--client", USE_PULUMI),
     ("up, preview", "--attach-debugger --policy-pack* --show-policy-remediations", USE_PULUMI),
     ("up", "--plan --strict", USE_PULUMI),
     ("preview", "--save-plan", USE_PULUMI),

@@ -110,9 +110,9 @@ def features(part: pulumi.Resource, value: Any) -> Any:
 
 
 def hidden_failure(part: pulumi.Resource, value: Any) -> Any:
-    """Goes round the library to register a resource with a hook, and swallows the error."""
+    """Goes round the library to register a resource with a bad option, and swallows the error."""
     request = proto.RegisterResourceRequest(type="gocloud:index:Thing", name="plain", custom=True)
-    request.hooks.before_create.append("notify")
+    request.customTimeouts.create = "soon"
     return str(monitor().RegisterResource.future(request).exception())
 
 

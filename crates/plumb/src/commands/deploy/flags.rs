@@ -39,7 +39,7 @@ pub struct RunFlags {
     /// With `json`, write only a one-line summary
     #[arg(long, value_parser = ["default", "json"], value_name = "FORMAT", hide = true)]
     pub output: Option<String>,
-    /// Write each engine event to this file as a line of JSON
+    /// Write each engine event to this file as a line of JSON, or send it to tcp://HOST:PORT
     #[arg(long, value_name = "FILE")]
     pub event_log: Option<PathBuf>,
     /// Show the debug messages of providers
@@ -104,6 +104,9 @@ pub struct StackFlags {
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_name = "BOOL", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     run_program: Option<bool>,
+    /// Where the Automation API serves an inline program, which replaces the project's
+    #[arg(long, value_name = "HOST:PORT", hide = true)]
+    client: Option<String>,
 }
 
 /// Taken by `up`, `preview` and `destroy`.
@@ -169,10 +172,6 @@ impl RunFlags {
         if mode == Mode::Ask {
             prompt::require_confirmation(context)?;
         }
-        if self.event_log.as_ref().is_some_and(|path| path.starts_with("tcp:")) {
-            return Err(Error::new("plumb cannot send events to a tcp:// address")
-                .with_hint("give --event-log a file"));
-        }
         let mut request = Request::new(self, mode);
         let flags = &request.flags;
         request.settings.parallel = flags.parallelism()?;
@@ -208,6 +207,7 @@ impl StackFlags {
     pub fn into_request(self, context: &Context, action: Action, mode: Mode) -> Result<Request> {
         let mut request = self.run.into_request(context, action, mode)?;
         request.config = self.config;
+        request.client = self.client;
         request.config_paths = self.config_path;
         request.settings.run_program =
             self.run_program.unwrap_or_else(|| env_flag("PULUMI_RUN_PROGRAM"));

@@ -57,6 +57,8 @@ pub struct Request {
     /// `key=value`, to be saved first.
     pub config: Vec<String>,
     pub config_paths: bool,
+    /// The address of an inline program.
+    pub client: Option<String>,
     pub validate_config: bool,
     pub show_config: bool,
     /// `None` leaves it to the project.
@@ -94,6 +96,7 @@ impl Request {
             display: Options::default(),
             config: Vec::new(),
             config_paths: false,
+            client: None,
             validate_config: false,
             show_config: false,
             refresh: None,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use plumb_diag::Diagnostic;
 use plumb_display::Action;
 use plumb_engine::Engine;
+use plumb_host_pulumi::InlineProgram;
 use plumb_host_yaml::YamlProgram;
 use plumb_model::{Config, Settings};
 use plumb_ports::Program;
@@ -49,7 +50,12 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
         return Err(Error::new("plumb cannot use --run-program for the refresh within an update")
             .with_hint("run `plumb refresh --run-program` first"));
     }
-    let program = project.filter(|_| request.runs_program()).map(load_program).transpose()?;
+    let with_program = project.filter(|_| request.runs_program());
+    let inline = (with_program.zip(request.client.as_deref()))
+        .map(|(project, address)| InlineProgram::new(address, program_folder(project)))
+        .transpose()?
+        .map(|program| Arc::new(program) as Arc<dyn Program>);
+    let program = with_program.filter(|_| inline.is_none()).map(load_program).transpose()?;
     let folder = match (&program, project) {
         (Some(program), _) => program.directory().to_owned(),
         (None, Some(project)) => program_folder(project),
@@ -88,7 +94,7 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
         engine: Engine::new(Arc::new(launcher), Arc::new(plumb_assets::Hasher::new(folder))),
         file,
         stored_config,
-        program: program.map(|program| Arc::new(program) as Arc<dyn Program>),
+        program: inline.or(program.map(|program| Arc::new(program) as Arc<dyn Program>)),
         packages: Default::default(),
         writer: None,
         cancel: interrupt::watch(context)?,

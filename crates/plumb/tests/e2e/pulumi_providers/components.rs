@@ -151,7 +151,7 @@ fn a_component_reads_invokes_registers_packages_and_asks_for_features() {
     let cases = [
         ("read", json!("north/found")),
         ("function", json!({"echo": "hello", "region": "north"})),
-        ("features", json!(["secrets", "aliasSpecs"])),
+        ("features", json!(["secrets", "aliasSpecs", "transforms"])),
         ("package", json!("misty")),
     ];
     for (recipe, expected) in cases {
@@ -183,7 +183,7 @@ fn a_refused_registration_fails_the_run_even_if_the_provider_hides_it() {
         .run(UP)
         .fails()
         .says("could not register resource `plain`")
-        .says("does not support hooks");
+        .says("`soon` is not a duration");
     assert_eq!(cloud.objects(), ["plain"]);
 }
 

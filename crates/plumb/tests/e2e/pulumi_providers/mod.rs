@@ -1,7 +1,7 @@
 //! Pulumi providers, written on Pulumi's own libraries; see `tests/providers`.
 
 mod capabilities;
-mod cloud;
+pub mod cloud;
 mod components;
 mod diffs;
 mod faults;
