@@ -14,7 +14,7 @@ use plumb_value::{PropertyMap, PropertyPath, Urn, Value};
 use crate::identity::{Identity, Standing, urn_of};
 use crate::providers::Handler;
 use crate::run::{Fallible, Halt, Run};
-use crate::{Call, ProviderCall};
+use crate::{Abilities, Call, ProviderCall};
 
 /// One resource being brought in line with the program.
 #[derive(Clone)]
@@ -376,6 +376,8 @@ impl Run {
             self.registry.borrow_mut().opaque.insert(urn.clone());
             return Box::pin(self.register(registration)).await.map(|_| nothing_known(urn));
         };
+        // The component's code is a program too, whatever the language of the one that uses it.
+        self.abilities.set(Abilities { skips_code_on_unknowns: true, ..self.abilities.get() });
         let request =
             ConstructRequest { registration: *registration, preview: self.settings.preview };
         match self.ask(instance, ProviderCall::Construct(Box::new(request))).await {
