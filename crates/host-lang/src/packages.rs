@@ -16,7 +16,7 @@ pub struct Inventory {
     /// Pulumi's SDK, and the libraries of providers.
     pub dependencies: BTreeSet<Dependency>,
     pub packages: BTreeSet<PackageSpec>,
-    /// An error for each library that names its plugin wrongly.
+    /// A problem for each library that names its plugin wrongly.
     pub problems: Diagnostics,
 }
 

@@ -29,9 +29,8 @@ pub struct LanguageProgram {
 }
 
 impl LanguageProgram {
-    /// `cancel` interrupts the program, and five seconds later kills it.
-    pub fn new(workspace: Workspace, cancel: CancellationToken) -> Self {
-        LanguageProgram { workspace, cancel, debug: false }
+    pub fn new(workspace: Workspace) -> Self {
+        LanguageProgram { workspace, cancel: CancellationToken::new(), debug: false }
     }
 
     /// Has the program send its debug messages, of which the SDKs write several per resource.
@@ -107,6 +106,14 @@ impl Program for LanguageProgram {
         let server = ProgramServer::start(context)?.with_sources(&site.root, &site.directory);
         let outcome = self.run_against(&server, context).await;
         server.finish(outcome).await
+    }
+
+    fn cancel(&self) {
+        self.cancel.cancel();
+    }
+
+    fn skips_code_on_unknowns(&self) -> bool {
+        true
     }
 }
 

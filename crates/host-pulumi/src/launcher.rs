@@ -10,7 +10,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use plumb_diag::{Diagnostic, Severity};
 use plumb_install::{Plugins, plugin_manifest};
-use plumb_model::{PackageDeclaration, PackageSpec, Settings, parse_duration};
+use plumb_model::{Config, PackageDeclaration, PackageSpec, Settings, parse_duration};
 use plumb_ports::{Launcher, Log, Provider};
 use plumb_process::Launch;
 
@@ -80,8 +80,8 @@ impl PulumiLauncher {
 
     /// Gives providers the stack's configuration, in `PULUMI_CONFIG`.
     #[must_use]
-    pub fn with_stack(mut self, settings: &Settings) -> Self {
-        self.stack = StackInfo::of(settings);
+    pub fn with_config(mut self, config: Arc<Config>) -> Self {
+        self.stack = StackInfo::of(&Settings { config, ..Settings::default() });
         self
     }
 

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use plumb_state::ResourceState;
 use serde::Serialize;
 
+use crate::commands::plugin::code;
 use crate::commands::version;
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::FormatArgs;
 use crate::machine;
-use crate::session::{Session, StackArg};
+use crate::session::{ProjectFile, Session, StackArg};
 use crate::table::Table;
 
 #[derive(clap::Args)]
@@ -27,6 +28,7 @@ struct About {
     cli_about: Cli,
     host: Host,
     runtime: Option<Runtime>,
+    dependencies: Vec<Dependency>,
     plugins: Vec<Plugin>,
     backend: Option<Backend>,
     current_stack: Option<CurrentStack>,
@@ -48,9 +50,19 @@ struct Host {
     arch: &'static str,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Runtime {
     language: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    executable: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    version: String,
+}
+
+#[derive(Serialize)]
+struct Dependency {
+    name: String,
+    version: String,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -92,7 +104,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     let host = Host { os, version: machine::kernel_release(), arch };
     let mut about = About { cli_about, host, ..About::default() };
     if let Err(error) = about.look_around(context, &args.stack).await {
-        about.errors = error.diagnostics.iter().map(ToString::to_string).collect();
+        about.note(&error);
     }
     if args.format.is_json() {
         return context.out_json(&about);
@@ -103,12 +115,31 @@ pub async fn run(context: &Context, args: Args) -> Result {
 }
 
 impl About {
+    fn note(&mut self, error: &Error) {
+        self.errors.extend(error.diagnostics.iter().map(ToString::to_string));
+    }
+
+    async fn look_at_code(&mut self, context: &Context, project: &ProjectFile) -> Result {
+        let Some(runtime) = &project.settings.runtime else { return Ok(()) };
+        let language = runtime.name.clone();
+        let runtime = self.runtime.insert(Runtime { language, ..Runtime::default() });
+        let Some(workspace) = code::of_project(context, project)? else { return Ok(()) };
+        (runtime.executable, runtime.version) = workspace.about().await?;
+        let installed = workspace.inventory().await?.dependencies.into_iter();
+        self.dependencies =
+            installed.map(|it| Dependency { name: it.name, version: it.version }).collect();
+        Ok(())
+    }
+
     async fn look_around(&mut self, context: &Context, flag: &StackArg) -> Result {
         let session = Session::open(context).await?;
         let (name, user) = (machine::host_name(), machine::user_name());
         self.backend = Some(Backend { name, url: session.url.to_string(), user });
-        let runtime = session.project().ok().and_then(|project| project.settings.runtime.as_ref());
-        self.runtime = runtime.map(|runtime| Runtime { language: runtime.name.clone() });
+        if let Ok(project) = session.project()
+            && let Err(error) = self.look_at_code(context, project).await
+        {
+            self.note(&error);
+        }
         let selected = session.selected()?.map(|stack| stack.qualified());
         let Some(name) = flag.name().or(selected.as_deref()) else { return Ok(()) };
 
@@ -143,6 +174,14 @@ impl About {
         sections.extend(
             self.runtime.iter().map(|it| format!("This project is written in {}\n", it.language)),
         );
+        if let Some(it) = self.runtime.as_ref().filter(|it| !it.executable.is_empty()) {
+            let rows = [["Executable", it.executable.as_str()], ["Version", &it.version]];
+            sections.push(table(["Runtime", ""], rows));
+        }
+        if !self.dependencies.is_empty() {
+            let rows = self.dependencies.iter().map(|it| [it.name.as_str(), &it.version]);
+            sections.push(table(["LIBRARY", "VERSION"], rows));
+        }
         if !self.plugins.is_empty() {
             let rows = (self.plugins.iter())
                 .map(|it| [&it.name, it.version.as_deref().unwrap_or("unknown")]);

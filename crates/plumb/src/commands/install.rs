@@ -1,8 +1,15 @@
 //! `plumb install`.
 
-use super::plugin::{install, required};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use plumb_diag::Diagnostics;
+use plumb_install::plugin_manifest;
+
+use super::plugin::{code, install, progress, required, setup};
 use crate::context::Context;
 use crate::error::Result;
+use crate::session::ProjectFile;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -11,18 +18,64 @@ pub struct Args {
     /// Do not install plugins
     #[arg(long)]
     no_plugins: bool,
-    /// Do not install the program's libraries; a YAML program has none
+    /// Do not install the libraries of the program and of its local plugins
     #[arg(long)]
     no_dependencies: bool,
 }
 
 pub async fn run(context: &Context, args: Args) -> Result {
+    if let Some(manifest) = other_manifest(context)? {
+        if args.no_dependencies {
+            return Ok(());
+        }
+        let plugins = setup::plugins(context, None, progress::observer(context))?;
+        return code::install_for_manifest(context, &plugins, &manifest).await;
+    }
     let project = required::project(context)?;
     if !args.no_dependencies {
-        required::check_runtime(&project)?;
+        let workspace = code::of_project(context, &project)?;
+        install_local_plugins(context, &project).await?;
+        if let Some(workspace) = workspace {
+            code::install_dependencies(context, &workspace).await?;
+        }
     }
     if args.no_plugins {
         return Ok(());
     }
+    // Last, since it is the installed libraries that name their plugins.
     install::for_project(context, &project, &args.common, false).await
+}
+
+/// The manifest of the plugin or policy pack that this folder is in, unless a project is as near.
+fn other_manifest(context: &Context) -> Result<Option<PathBuf>> {
+    for folder in context.cwd()?.ancestors() {
+        let file = |stem: &str| {
+            let paths = ["json", "yaml", "yml"].map(|it| folder.join(format!("{stem}.{it}")));
+            paths.into_iter().find(|path| path.is_file())
+        };
+        if file("Pulumi").is_some() {
+            break;
+        }
+        if let Some(manifest) = plugin_manifest(folder).or_else(|| file("PulumiPolicy")) {
+            return Ok(Some(manifest));
+        }
+    }
+    Ok(None)
+}
+
+/// Installs the dependencies of the source plugins that `packages` and `plugins` give as paths.
+async fn install_local_plugins(context: &Context, project: &ProjectFile) -> Result {
+    let plugins = setup::plugins(context, Some(project), progress::observer(context))?;
+    let sources = project.settings.packages.iter().map(|entry| &entry.source);
+    let paths = (sources.filter(|source| source.starts_with(['.', '/'])))
+        .chain(project.settings.plugins.providers.iter().map(|entry| &entry.path));
+    let folders: BTreeSet<PathBuf> =
+        paths.map(|path| project.dir.join(path).components().collect()).collect();
+    let mut problems = Diagnostics::default();
+    for folder in folders {
+        if let Err(failure) = code::install_for_plugin(context, &plugins, &folder).await {
+            problems.extend(failure.diagnostics);
+        }
+    }
+    if problems.is_empty() { Ok(()) } else { Err(problems.into()) }
 }

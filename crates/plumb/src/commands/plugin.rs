@@ -1,5 +1,6 @@
 //! `plumb plugin`.
 
+pub mod code;
 pub mod install;
 mod list;
 pub mod progress;
@@ -37,7 +38,7 @@ enum Command {
 pub async fn run(context: &Context, args: Args) -> Result {
     match args.command {
         Command::Install(args) => install::run(context, args).await,
-        Command::List(args) => list::run(context, &args),
+        Command::List(args) => list::run(context, &args).await,
         Command::Remove(args) => remove::run(context, args).await,
         Command::Run(args) => run::run(context, args).await,
     }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use futures_util::{StreamExt, stream};
-use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_diag::Diagnostics;
 use plumb_install::{IfPresent, Kind, Origin, Plugin, Plugins, platform};
 
-use super::{named, progress, required, setup};
+use super::{code, named, progress, required, setup};
 use crate::context::Context;
 use crate::error::Result;
 use crate::session::ProjectFile;
@@ -66,12 +66,12 @@ pub async fn run(context: &Context, args: Args) -> Result {
 
     let plugins = setup::plugins(context, None, progress::observer(context))?;
     if let Some(file) = &args.file {
-        plugins.install_file(&plugin, file, args.common.if_present()).await?;
-        return Ok(());
+        let found = plugins.install_file(&plugin, file, args.common.if_present()).await?;
+        return code::install_for_plugin(context, &plugins, &found.folder).await;
     }
     // Whoever names no version wants the latest, whatever is installed.
     let exact = args.exact || plugin.version.is_none();
-    Ok(fetch(&plugins, &plugin, &args.common, exact).await?)
+    fetch(context, &plugins, &plugin, &args.common, exact).await
 }
 
 /// Fills in what the project's `packages` says about a plugin.
@@ -98,24 +98,27 @@ pub async fn for_project(
     let plugins = setup::plugins(context, Some(project), progress::observer(context))?;
     let install = async |plugin: Plugin| match plugins.find(&plugin)? {
         Some(found) if found.origin != Origin::Cache => Ok(()),
-        _ => fetch(&plugins, &plugin, flags, exact).await,
+        _ => fetch(context, &plugins, &plugin, flags, exact).await,
     };
     let limit = usize::try_from(flags.parallel).ok().filter(|limit| *limit > 0);
-    let outcomes = stream::iter(required::plugins(context, project)?).map(install);
+    let outcomes = stream::iter(required::plugins(context, project).await?).map(install);
     let outcomes: Vec<_> = outcomes.buffer_unordered(limit.unwrap_or(usize::MAX)).collect().await;
-    let mut problems: Vec<_> = outcomes.into_iter().filter_map(|outcome| outcome.err()).collect();
+    let failures = outcomes.into_iter().filter_map(|outcome| outcome.err());
+    let mut problems: Vec<_> = failures.flat_map(|failure| failure.diagnostics).collect();
     problems.extend(required::missing_terraform_providers(context, project).await?);
     if problems.is_empty() { Ok(()) } else { Err(Diagnostics(problems).into()) }
 }
 
 async fn fetch(
+    context: &Context,
     plugins: &Plugins,
     plugin: &Plugin,
     flags: &Common,
     exact: bool,
-) -> std::result::Result<(), Diagnostic> {
+) -> Result {
     if exact || flags.reinstall || plugins.find_in_cache(plugin)?.is_none() {
-        plugins.install(plugin, flags.if_present()).await?;
+        let found = plugins.install(plugin, flags.if_present()).await?;
+        code::install_for_plugin(context, plugins, &found.folder).await?;
     }
     Ok(())
 }

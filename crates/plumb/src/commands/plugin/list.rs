@@ -36,7 +36,7 @@ struct Row {
     last_used_time: Option<String>,
 }
 
-pub fn run(context: &Context, args: &Args) -> Result {
+pub async fn run(context: &Context, args: &Args) -> Result {
     let (json, now) = (args.format.is_json(), Timestamp::now());
     let time = |time: Option<SystemTime>| {
         let time = Timestamp::try_from(time?).ok()?;
@@ -50,7 +50,7 @@ pub fn run(context: &Context, args: &Args) -> Result {
         install_time: time(usage.installed),
         last_used_time: time(usage.last_used),
     };
-    let plugins = if args.project { of_project(context)? } else { of_cache(context)? };
+    let plugins = if args.project { of_project(context).await? } else { of_cache(context)? };
     let rows: Vec<Row> = plugins.into_iter().map(row).collect();
     if json {
         return context.out_json(&rows);
@@ -73,11 +73,11 @@ fn of_cache(context: &Context) -> Result<Vec<(Plugin, Usage)>> {
         .collect())
 }
 
-fn of_project(context: &Context) -> Result<Vec<(Plugin, Usage)>> {
+async fn of_project(context: &Context) -> Result<Vec<(Plugin, Usage)>> {
     let project = required::project(context)?;
     let plugins = setup::plugins(context, Some(&project), progress::observer(context))?;
     let mut present = Vec::new();
-    for plugin in required::plugins(context, &project)? {
+    for plugin in required::plugins(context, &project).await? {
         let Some(found) = plugins.find(&plugin)? else {
             context.warn(format!("the {plugin} is not installed; `plumb install` fetches it"));
             continue;

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_diag::{Diagnostic, Diagnostics, Severity};
 use plumb_host_tf::TerraformLauncher;
 use plumb_host_yaml::YamlProgram;
 use plumb_install::{Kind, Plugin};
 use plumb_model::{PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN, parse_version};
 use plumb_ports::{Launcher, Log};
 
-use super::setup;
+use super::{code, setup};
 use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::session::ProjectFile;
 
 const WITHOUT_PLUGIN: [&str; 3] = ["host", "pulumi", TERRAFORM_PLUGIN];
@@ -40,8 +40,8 @@ pub fn declared(entry: &PackageDeclaration) -> std::result::Result<Option<Plugin
     }))
 }
 
-/// The plugins of the project's `packages` and of the types and functions in its program.
-pub fn plugins(context: &Context, project: &ProjectFile) -> Result<BTreeSet<Plugin>> {
+/// The plugins of the project's `packages` and of the types, functions or libraries in its program.
+pub async fn plugins(context: &Context, project: &ProjectFile) -> Result<BTreeSet<Plugin>> {
     let entries = &project.settings.packages;
     let (mut plugins, mut problems) = (BTreeSet::new(), Vec::new());
     for entry in entries {
@@ -53,7 +53,7 @@ pub fn plugins(context: &Context, project: &ProjectFile) -> Result<BTreeSet<Plug
     if !problems.is_empty() {
         return Err(Diagnostics(problems).into());
     }
-    for package in referenced(context, project)? {
+    for package in referenced(context, project).await? {
         let is_declared = entries.iter().any(|entry| entry.name == package.package());
         if !is_declared && !WITHOUT_PLUGIN.contains(&package.plugin.as_str()) {
             plugins.insert(Plugin::from(&package));
@@ -62,8 +62,16 @@ pub fn plugins(context: &Context, project: &ProjectFile) -> Result<BTreeSet<Plug
     Ok(plugins)
 }
 
-fn referenced(context: &Context, project: &ProjectFile) -> Result<Vec<PackageSpec>> {
-    check_runtime(project)?;
+async fn referenced(context: &Context, project: &ProjectFile) -> Result<Vec<PackageSpec>> {
+    if let Some(workspace) = code::of_project(context, project)? {
+        let inventory = workspace.inventory().await?;
+        // One stray library must not keep the others' plugins away.
+        for mut problem in inventory.problems {
+            problem.severity = Severity::Warning;
+            context.report(&problem);
+        }
+        return Ok(inventory.packages.into_iter().collect());
+    }
     if project.settings.runtime.is_none() {
         return Ok(Vec::new());
     }
@@ -74,17 +82,6 @@ fn referenced(context: &Context, project: &ProjectFile) -> Result<Vec<PackageSpe
         );
         Vec::new()
     }))
-}
-
-/// Only a program's own language knows what it needs.
-pub fn check_runtime(project: &ProjectFile) -> Result {
-    match project.settings.runtime.as_ref().filter(|runtime| runtime.name != "yaml") {
-        Some(runtime) => {
-            Err(Error::new(format!("plumb cannot tell what a `{}` program needs", runtime.name))
-                .with_hint("install each plugin with `plumb plugin install resource NAME VERSION`"))
-        }
-        None => Ok(()),
-    }
 }
 
 /// A problem for each Terraform provider of the project that is not on this machine.
