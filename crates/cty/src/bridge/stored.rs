@@ -25,9 +25,26 @@ pub struct Meta {
     pub created_by_plumb: bool,
 }
 
+/// The small object by which a provider recognises a remote one, in its JSON form.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    /// Of the provider's schema for it.
+    pub version: i64,
+    pub json: String,
+}
+
+impl Identity {
+    /// Providers work an identity out again, so one that cannot be read counts as none.
+    pub fn read(outputs: &PropertyMap) -> Option<Identity> {
+        serde_json::from_str::<MetaJson>(outputs.get(META_KEY)?.reveal().as_str()?).ok()?.identity
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct MetaJson {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    identity: Option<Identity>,
     #[serde(skip_serializing_if = "String::is_empty")]
     created_by: String,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -51,8 +68,9 @@ impl Meta {
         read().ok_or_else(|| Error::new(format!("the output `{META_KEY}` is damaged")))
     }
 
-    fn to_text(&self) -> Option<String> {
+    fn to_text(&self, identity: Option<&Identity>) -> Option<String> {
         let json = MetaJson {
+            identity: identity.cloned(),
             created_by: if self.created_by_plumb { CREATOR.into() } else { String::new() },
             private_state: STANDARD.encode(&self.private),
             schema_version: match self.schema_version {
@@ -66,9 +84,19 @@ impl Meta {
 
 /// The outputs for a wholly known state.
 pub fn store(ty: &Type, state: &Cty, meta: &Meta, marks: Marks) -> PropertyMap {
+    store_with_identity(ty, state, meta, None, marks)
+}
+
+pub fn store_with_identity(
+    ty: &Type,
+    state: &Cty,
+    meta: &Meta,
+    identity: Option<&Identity>,
+    marks: Marks,
+) -> PropertyMap {
     let mut outputs = to_properties(ty, state, marks);
     let delta = delta::of_object(ty, state, Some(&outputs));
-    if let Some(text) = meta.to_text() {
+    if let Some(text) = meta.to_text(identity) {
         // Private bytes are opaque, and may hold a secret in any encoding.
         let has_secrets = || {
             marks.texts.is_some_and(|texts| texts.occur_in(&String::from_utf8_lossy(&meta.private)))
@@ -80,7 +108,10 @@ pub fn store(ty: &Type, state: &Cty, meta: &Meta, marks: Marks) -> PropertyMap {
                     .flat_map(PropertyMap::values)
                     .any(Value::contains_secrets)
         };
-        let is_secret = !meta.private.is_empty() && has_secrets();
+        let quotes_secret =
+            |identity: &Identity| marks.texts.is_some_and(|texts| texts.occur_in(&identity.json));
+        let is_secret = identity.is_some_and(quotes_secret)
+            || ((!meta.private.is_empty() || identity.is_some()) && has_secrets());
         outputs.insert(META_KEY.into(), Value::String(text).secret_if(is_secret));
     }
     outputs.insert(DELTA_KEY.into(), delta);
@@ -102,9 +133,7 @@ impl RawState {
     pub fn recover(definition: &Definition, outputs: &PropertyMap) -> Result<RawState, Error> {
         let meta = Meta::read(outputs)?;
         let mut plain = match outputs.get(DELTA_KEY) {
-            Some(delta) => delta::recover_outputs(delta, outputs).map_err(|error| {
-                Error::new(format!("the outputs do not fit `{DELTA_KEY}`: {error}"))
-            })?,
+            Some(delta) => from_delta(delta, outputs)?,
             // Early versions of the bridge stored no delta, so today's schema has to do.
             None => match to_cty(&definition.ty, outputs, Origin::State) {
                 Ok(state) => json::to_plain(&definition.ty, &state),
@@ -117,6 +146,31 @@ impl RawState {
         Ok(RawState { meta, plain })
     }
 
+    /// An instance's `attributes` in a Terraform state file.
+    pub fn from_json(definition: &Definition, meta: Meta, text: &str) -> Result<RawState, Error> {
+        let mut plain = json::parse(text.as_bytes())?;
+        if plain.as_object().is_none() {
+            return Err(Error::new(format!("expected an object, found {}", plain.kind())));
+        }
+        if meta.schema_version == definition.version {
+            json::drop_removed(&definition.ty, &mut plain);
+        }
+        Ok(RawState { meta, plain })
+    }
+
+    /// The state as it was stored, under a schema that is not at hand. `None` without a delta.
+    pub fn recover_whole(outputs: &PropertyMap) -> Result<Option<RawState>, Error> {
+        let Some(delta) = outputs.get(DELTA_KEY) else { return Ok(None) };
+        Ok(Some(RawState { meta: Meta::read(outputs)?, plain: from_delta(delta, outputs)? }))
+    }
+
+    /// Whether `ty` has a place for every attribute that is set.
+    pub fn fits(&self, ty: &Type) -> bool {
+        let mut attributes = self.plain.as_object().into_iter().flatten();
+        attributes.all(|(name, value)| value.is_null() || ty.field(name).is_some())
+            && self.decode(ty).is_some()
+    }
+
     pub fn to_json(&self) -> String {
         json::write(&self.plain)
     }
@@ -125,4 +179,9 @@ impl RawState {
     pub fn decode(&self, ty: &Type) -> Option<Cty> {
         json::from_plain(ty, &self.plain).ok()
     }
+}
+
+fn from_delta(delta: &Value, outputs: &PropertyMap) -> Result<Value, Error> {
+    delta::recover_outputs(delta, outputs)
+        .map_err(|error| Error::new(format!("the outputs do not fit `{DELTA_KEY}`: {error}")))
 }
