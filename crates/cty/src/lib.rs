@@ -5,6 +5,7 @@ pub mod json;
 pub mod msgpack;
 mod path;
 pub mod plan;
+mod shape;
 mod types;
 mod value;
 

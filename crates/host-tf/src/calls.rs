@@ -1,21 +1,23 @@
 //! The protocol's calls for one type, in values and diagnostics instead of bytes.
 
-use plumb_cty::bridge::{Definition, Kind, Meta, RawState};
+use plumb_cty::bridge::{Definition, Identity, Kind, Meta, RawState};
 use plumb_cty::plan::{self, Breach};
-use plumb_cty::{Cty, Type, json, msgpack};
+use plumb_cty::{Cty, Error, Type, json, msgpack};
 use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_proto::tfplugin6 as wire;
 use plumb_value::{PropertyMap, PropertyPath, Urn};
 use prost::Message;
 
+use crate::deferral::{MAY_DEFER, Patience};
 use crate::diagnostics;
 use crate::host::Host;
 use crate::memory::{Digest, KeptPlan, lock};
-use crate::plugin::Method;
+use crate::plugin::{Method, Plugin};
 
 /// Providers switch features on by this.
 const TERRAFORM_VERSION: &str = "1.13.0";
 
+/// A read or an import cannot wait, so it allows no deferral.
 const CAPABILITIES: Option<wire::ClientCapabilities> =
     Some(wire::ClientCapabilities { deferral_allowed: false, write_only_attributes_allowed: true });
 
@@ -23,12 +25,20 @@ pub(crate) fn encode(ty: &Type, value: &Cty) -> wire::DynamicValue {
     wire::DynamicValue { msgpack: msgpack::encode(ty, value), json: Vec::new() }
 }
 
+/// A value that is missing is null.
+pub(crate) fn decode(ty: &Type, value: &Option<wire::DynamicValue>) -> Result<Cty, Error> {
+    match value {
+        Some(value) if !value.msgpack.is_empty() => msgpack::decode(ty, &value.msgpack),
+        Some(value) if !value.json.is_empty() => json::decode(ty, &value.json),
+        _ => Ok(Cty::Null),
+    }
+}
+
 /// An object in the provider's terms. A null value is no object.
 #[derive(Clone, Default)]
 pub(crate) struct State {
     pub value: Cty,
     pub meta: Meta,
-    /// Passed from one call to the next, and not stored.
     pub identity: Option<wire::ResourceIdentityData>,
 }
 
@@ -84,7 +94,7 @@ impl<'a> Calls<'a> {
         self,
         config: Option<wire::DynamicValue>,
     ) -> Result<Vec<wire::Diagnostic>, Diagnostic> {
-        let (plugin, type_name) = (&self.host.plugin, self.definition.name.clone());
+        let (plugin, type_name) = (self.host.plugin(), self.definition.name.clone());
         Ok(match self.definition.kind {
             Kind::Provider => {
                 use wire::validate_provider_config::{Request, Response};
@@ -108,14 +118,14 @@ impl<'a> Calls<'a> {
         })
     }
 
-    pub(crate) async fn configure(self, config: &Cty) -> Result<(), Diagnostics> {
+    pub(crate) async fn configure(self, plugin: &Plugin, config: &Cty) -> Result<(), Diagnostics> {
         use wire::configure_provider::{Request, Response};
         let request = Request {
             terraform_version: TERRAFORM_VERSION.into(),
             config: Some(encode(self.ty(), config)),
             client_capabilities: CAPABILITIES,
         };
-        let reply: Response = self.host.plugin.call(Method::CONFIGURE, request).await?;
+        let reply: Response = plugin.call(Method::CONFIGURE, request).await?;
         self.report(&reply.diagnostics)
     }
 
@@ -126,46 +136,57 @@ impl<'a> Calls<'a> {
                 "restore an earlier state; after editing outputs by hand, remove `__pulumi_raw_state_delta` from them",
             )
         })?;
-        let (stored, present) = (raw.meta.schema_version, self.definition.version);
-        if stored > present {
-            let message = format!(
-                "the state was written by a newer provider than {}: its schema version is {stored}, not {present}",
-                self.host.plugin.label
-            );
-            return Err(Diagnostic::error(message)
-                .with_hint("go back to the newer version in `packages`")
-                .into());
-        }
-        let meta = Meta { schema_version: present, ..raw.meta.clone() };
-        let as_stored = raw.decode(self.ty()).filter(|_| stored == present);
-        let digest = as_stored.as_ref().map(|value| self.digest(value));
-        let is_current =
-            digest.is_some_and(|digest| lock(&self.host.memory.current_states).contains(&digest));
-        let value = match as_stored {
-            Some(value) if is_current => value,
-            _ => {
-                let upgraded = self.ask_to_upgrade(&raw).await?;
-                lock(&self.host.memory.current_states)
-                    .extend(digest.filter(|_| as_stored.as_ref() == Some(&upgraded)));
-                upgraded
-            }
-        };
-        Ok(State { value, meta, identity: None })
+        self.require_known_version(raw.meta.schema_version)?;
+        let value = self.upgrade_value(&raw).await?;
+        let identity = self.upgrade_identity(Identity::read(outputs)).await?;
+        Ok(State {
+            value,
+            meta: Meta { schema_version: self.definition.version, ..raw.meta },
+            identity,
+        })
     }
 
-    async fn ask_to_upgrade(self, raw: &RawState) -> Result<Cty, Diagnostics> {
-        use wire::upgrade_resource_state::{Request, Response};
-        let request = Request {
-            type_name: self.definition.name.clone(),
-            version: raw.meta.schema_version,
-            raw_state: Some(wire::RawState { json: raw.to_json().into_bytes() }),
-        };
-        let reply: Response = self.host.plugin.call(Method::UPGRADE, request).await?;
-        self.report(&reply.diagnostics)?;
-        match self.decode_settled(&reply.upgraded_state)? {
-            Cty::Null => Err(self.host.plugin.fault("upgraded the stored state to nothing").into()),
-            upgraded => Ok(upgraded),
+    pub(crate) fn require_known_version(self, stored: i64) -> Result<(), Diagnostic> {
+        let present = self.definition.version;
+        if stored <= present {
+            return Ok(());
         }
+        let message = format!(
+            "the state was written by a newer provider than {}: its schema version is {stored}, not {present}",
+            self.host.plugin().label
+        );
+        Err(Diagnostic::error(message).with_hint("go back to the newer version in `packages`"))
+    }
+
+    pub(crate) async fn upgrade_value(self, raw: &RawState) -> Result<Cty, Diagnostics> {
+        let version = raw.meta.schema_version;
+        let as_stored = raw.decode(self.ty()).filter(|_| version == self.definition.version);
+        let digest = as_stored.as_ref().map(|value| self.digest(value));
+        let current = &self.host.memory.current_states;
+        let is_current = digest.is_some_and(|digest| lock(current).contains(&digest));
+        match as_stored {
+            Some(value) if is_current => Ok(value),
+            _ => {
+                let request = wire::upgrade_resource_state::Request {
+                    type_name: self.definition.name.clone(),
+                    version,
+                    raw_state: Some(wire::RawState { json: raw.to_json().into_bytes() }),
+                };
+                let upgraded = self.ask_to_upgrade(request).await?;
+                lock(current).extend(digest.filter(|_| as_stored.as_ref() == Some(&upgraded)));
+                Ok(upgraded)
+            }
+        }
+    }
+
+    pub(crate) async fn ask_to_upgrade(
+        self,
+        request: impl Message + 'static,
+    ) -> Result<Cty, Diagnostics> {
+        let reply: wire::upgrade_resource_state::Response =
+            self.host.plugin().call(Method::UPGRADE, request).await?;
+        self.report(&reply.diagnostics)?;
+        Ok(self.decode_object(&reply.upgraded_state, "upgraded the stored state to nothing")?)
     }
 
     /// `None` if the object is gone.
@@ -179,7 +200,7 @@ impl<'a> Calls<'a> {
             client_capabilities: CAPABILITIES,
             current_identity: state.identity.clone(),
         };
-        let reply: Response = self.host.plugin.call(Method::READ, request).await?;
+        let reply: Response = self.host.plugin().call(Method::READ, request).await?;
         self.report(&reply.diagnostics)?;
         self.refuse_deferral(&reply.deferred)?;
         // Only an explicit null says that the object is gone.
@@ -188,7 +209,7 @@ impl<'a> Calls<'a> {
             .as_ref()
             .is_none_or(|state| state.msgpack.is_empty() && state.json.is_empty())
         {
-            return Err(self.host.plugin.fault("answered a read with no state").into());
+            return Err(self.host.plugin().fault("answered a read with no state").into());
         }
         let value = self.decode_settled(&reply.new_state)?;
         if value.is_null() {
@@ -208,6 +229,19 @@ impl<'a> Calls<'a> {
         ignored: &[PropertyPath],
         kept: Option<KeptPlan>,
     ) -> Result<Plan, Diagnostics> {
+        let plan = self.try_to_plan(prior, config, ignored, kept, Patience::Insist).await?;
+        plan.ok_or_else(|| self.host.plugin().fault("made no plan").into())
+    }
+
+    /// `None` if the provider defers it.
+    pub(crate) async fn try_to_plan(
+        self,
+        prior: &State,
+        config: &Cty,
+        ignored: &[PropertyPath],
+        kept: Option<KeptPlan>,
+        patience: Patience,
+    ) -> Result<Option<Plan>, Diagnostics> {
         let ty = self.ty();
         let request = wire::plan_resource_change::Request {
             type_name: self.definition.name.clone(),
@@ -216,21 +250,23 @@ impl<'a> Calls<'a> {
             config: Some(encode(ty, config)),
             prior_private: prior.meta.private.clone(),
             provider_meta: self.host.catalog.provider_meta.clone(),
-            client_capabilities: CAPABILITIES,
+            client_capabilities: MAY_DEFER,
             prior_identity: prior.identity.clone(),
         };
         let digest = Digest::of(&self.definition.token, &request.encode_to_vec());
         let reply = match kept.filter(|kept| kept.request == digest) {
             Some(kept) => kept.reply,
-            None => self.host.plugin.call(Method::PLAN, request).await?,
+            None => match self.ask(Method::PLAN, request, patience).await? {
+                Some((reply, _)) => reply,
+                None => return Ok(None),
+            },
         };
         self.report(&reply.diagnostics)?;
-        self.refuse_deferral(&reply.deferred)?;
         let mut planned = self.decode(&reply.planned_state)?;
         if planned.is_null() != config.is_null() || planned.is_unknown() {
             return Err(self
                 .host
-                .plugin
+                .plugin()
                 .fault("made a plan that is not for this operation")
                 .into());
         }
@@ -249,10 +285,10 @@ impl<'a> Calls<'a> {
             let claimed: Vec<_> = reply.requires_replace.iter().map(diagnostics::steps).collect();
             replace =
                 plan::replace_paths(ty, &prior.value, &planned, &claimed).map_err(|error| {
-                    self.host.plugin.fault(&format!("asks for a replacement, but {error}"))
+                    self.host.plugin().fault(&format!("asks for a replacement, but {error}"))
                 })?;
         }
-        Ok(Plan { planned, replace, answer: KeptPlan { request: digest, reply } })
+        Ok(Some(Plan { planned, replace, answer: KeptPlan { request: digest, reply } }))
     }
 
     /// An error here leaves the outcome unknown. With no plan, this is a delete.
@@ -279,18 +315,18 @@ impl<'a> Calls<'a> {
             provider_meta: self.host.catalog.provider_meta.clone(),
             planned_identity,
         };
-        let reply: Response = self.host.plugin.call(Method::APPLY, request).await?;
+        let reply: Response = self.host.plugin().call(Method::APPLY, request).await?;
         let mut errors = self.report(&reply.diagnostics).err().unwrap_or_default();
         let mut value = self.decode(&reply.new_state)?;
         if value.is_unknown() || (errors.is_empty() && value.is_null() && !planned.is_null()) {
-            return Err(self.host.plugin.fault("reported success, but no object"));
+            return Err(self.host.plugin().fault("reported success, but no object"));
         }
         if errors.is_empty() && !value.is_wholly_known() {
-            errors.push(self.host.plugin.fault("left values unknown after applying"));
+            errors.push(self.host.plugin().fault("left values unknown after applying"));
         }
         value.settle(ty);
         if errors.is_empty() && planned.is_null() && !value.is_null() {
-            errors.push(self.host.plugin.fault("still reports the object after deleting it"));
+            errors.push(self.host.plugin().fault("still reports the object after deleting it"));
         }
         if errors.is_empty() && !reply.legacy_type_system {
             errors = self
@@ -299,19 +335,26 @@ impl<'a> Calls<'a> {
                 .unwrap_or_default();
         }
         let meta = Meta { private: reply.private, ..prior.meta.clone() };
-        Ok(Applied { state: State { value, meta, identity: reply.new_identity }, errors })
+        let identity = reply.new_identity.or_else(|| prior.identity.clone());
+        Ok(Applied { state: State { value, meta, identity }, errors })
     }
 
     /// A stub for [`Self::read`] to fill in. `None` if the provider knows no such object.
     pub(crate) async fn import(self, id: &str) -> Result<Option<State>, Diagnostics> {
         use wire::import_resource_state::{Request, Response};
         let name = &self.definition.name;
-        let request = Request {
-            type_name: name.clone(),
-            id: id.to_owned(),
-            client_capabilities: CAPABILITIES,
+        let (type_name, client_capabilities) = (name.clone(), CAPABILITIES);
+        let plugin = self.host.plugin();
+        let reply: Response = match self.identity_in(id)? {
+            None => {
+                let request = Request { type_name, id: id.to_owned(), client_capabilities };
+                plugin.call(Method::IMPORT, request).await?
+            }
+            identity => {
+                let request = wire::ImportByIdentity { type_name, client_capabilities, identity };
+                plugin.call(Method::IMPORT, request).await?
+            }
         };
-        let reply: Response = self.host.plugin.call(Method::IMPORT, request).await?;
         self.report(&reply.diagnostics)?;
         self.refuse_deferral(&reply.deferred)?;
         let mut found = reply.imported_resources;
@@ -327,25 +370,26 @@ impl<'a> Calls<'a> {
         Ok((!value.is_null()).then_some(State { value, meta, identity: object.identity }))
     }
 
-    pub(crate) async fn read_data(self, config: &Cty) -> Result<Cty, Diagnostics> {
+    /// `None` if the provider defers it.
+    pub(crate) async fn read_data(
+        self,
+        config: &Cty,
+        patience: Patience,
+    ) -> Result<Option<Cty>, Diagnostics> {
         use wire::read_data_source::{Request, Response};
         let request = Request {
             type_name: self.definition.name.clone(),
             config: Some(encode(self.ty(), config)),
             provider_meta: self.host.catalog.provider_meta.clone(),
-            client_capabilities: CAPABILITIES,
+            client_capabilities: MAY_DEFER,
         };
-        let reply: Response = self.host.plugin.call(Method::READ_DATA, request).await?;
+        let Some((reply, _)) = self.ask::<Response>(Method::READ_DATA, request, patience).await?
+        else {
+            return Ok(None);
+        };
         self.report(&reply.diagnostics)?;
-        self.refuse_deferral(&reply.deferred)?;
-        match self.decode_settled(&reply.state)? {
-            Cty::Null => Err(self
-                .host
-                .plugin
-                .fault(&format!("read nothing for `{}`", self.definition.name))
-                .into()),
-            result => Ok(result),
-        }
+        let fault = format!("read nothing for `{}`", self.definition.name);
+        Ok(Some(self.decode_object(&reply.state, &fault)?))
     }
 
     /// For an object that enters the state now.
@@ -362,15 +406,10 @@ impl<'a> Calls<'a> {
     }
 
     fn decode(self, value: &Option<wire::DynamicValue>) -> Result<Cty, Diagnostic> {
-        let decoded = match value {
-            Some(value) if !value.msgpack.is_empty() => msgpack::decode(self.ty(), &value.msgpack),
-            Some(value) if !value.json.is_empty() => json::decode(self.ty(), &value.json),
-            _ => Ok(Cty::Null),
-        };
         let name = &self.definition.name;
-        decoded.map_err(|error| {
+        decode(self.ty(), value).map_err(|error| {
             self.host
-                .plugin
+                .plugin()
                 .fault(&format!("sent a `{name}` that does not fit its schema: {error}"))
         })
     }
@@ -378,16 +417,28 @@ impl<'a> Calls<'a> {
     fn decode_settled(self, value: &Option<wire::DynamicValue>) -> Result<Cty, Diagnostic> {
         let mut value = self.decode(value)?;
         if value.is_unknown() {
-            return Err(self.host.plugin.fault("sent an unknown value in place of an object"));
+            return Err(self.host.plugin().fault("sent an unknown value in place of an object"));
         }
         value.settle(self.ty());
         Ok(value)
     }
 
+    /// `if_null` completes a sentence about the provider.
+    pub(crate) fn decode_object(
+        self,
+        value: &Option<wire::DynamicValue>,
+        if_null: &str,
+    ) -> Result<Cty, Diagnostic> {
+        match self.decode_settled(value)? {
+            Cty::Null => Err(self.host.plugin().fault(if_null)),
+            object => Ok(object),
+        }
+    }
+
     fn refuse_deferral(self, deferred: &Option<wire::Deferred>) -> Result<(), Diagnostic> {
         match deferred {
             Some(_) => {
-                Err(self.host.plugin.fault("deferred its answer, which it was told not to do"))
+                Err(self.host.plugin().fault("deferred its answer, which it was told not to do"))
             }
             None => Ok(()),
         }
@@ -395,7 +446,7 @@ impl<'a> Calls<'a> {
 
     fn blame(self, what: &str, breaches: Vec<Breach>) -> Result<(), Diagnostics> {
         let error = |Breach { path, problem }| {
-            self.host.plugin.fault(&format!("{what} for `{path}`: {problem}")).for_path(path)
+            self.host.plugin().fault(&format!("{what} for `{path}`: {problem}")).for_path(path)
         };
         if breaches.is_empty() { Ok(()) } else { Err(breaches.into_iter().map(error).collect()) }
     }

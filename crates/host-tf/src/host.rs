@@ -5,21 +5,26 @@ use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use plumb_cty::Cty;
-use plumb_cty::bridge::{self, Marks, Origin, SecretTexts};
+use plumb_cty::bridge::{self, Origin, SecretTexts};
 use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_drift::Profile;
 use plumb_model::{
     CheckRequest, ConfigureRequest, CreateRequest, DeleteRequest, Diff, DiffRequest, InvokeRequest,
-    ProviderResult, ProviderTraits, ReadRequest, Recovery, RemoteObject, UpdateRequest,
+    MoveRequest, ProviderResult, ProviderTraits, ReadRequest, Recovery, RemoteObject,
+    UpdateRequest,
 };
 use plumb_ports::{Log, LogMessage, Provider, RunContext};
 use plumb_proto::tfplugin6::stop_provider;
 use plumb_schema::PackageSchema;
-use plumb_value::{PropertyMap, Urn, Value};
+use plumb_value::{PropertyMap, Urn};
 
 use crate::calls::Calls;
 use crate::catalog::Catalog;
+use crate::ephemeral::Leases;
 use crate::memory::Memory;
+use crate::offerings::Offerings;
 use crate::plugin::{Method, Plugin};
+use crate::processes::Processes;
 use crate::resource::Resource;
 
 /// Inputs of a provider resource that are meant for the engine.
@@ -46,11 +51,13 @@ impl Footprint {
 }
 
 pub(crate) struct Host {
-    pub plugin: Plugin,
+    processes: Processes,
     pub catalog: Arc<Catalog>,
     pub memory: Memory,
+    pub leases: Leases,
     pub log: Log,
     footprint: Footprint,
+    config: OnceLock<Cty>,
     /// A provider may copy its configuration into resources, as with default tags.
     config_secrets: OnceLock<SecretTexts>,
     is_stopped: AtomicBool,
@@ -58,20 +65,49 @@ pub(crate) struct Host {
 
 impl Host {
     pub(crate) fn new(
-        plugin: Plugin,
+        processes: Processes,
         catalog: Arc<Catalog>,
         footprint: Footprint,
         log: Log,
     ) -> Self {
         Host {
-            plugin,
+            processes,
             catalog,
             memory: Memory::default(),
+            leases: Leases::default(),
             log,
             footprint,
+            config: OnceLock::new(),
             config_secrets: OnceLock::new(),
             is_stopped: AtomicBool::new(false),
         }
+    }
+
+    pub(crate) fn plugin(&self) -> Arc<Plugin> {
+        self.processes.current()
+    }
+
+    /// `None` until it is configured.
+    pub(crate) fn config(&self) -> Option<&Cty> {
+        self.config.get()
+    }
+
+    /// Has a new process, configured alike, take over from `stale`.
+    pub(crate) async fn restart(&self, stale: &Arc<Plugin>) -> Result<(), Diagnostics> {
+        let definition = self.catalog.configuration().map_err(Diagnostic::error)?;
+        let _turn = self.processes.take_turn().await;
+        if !Arc::ptr_eq(stale, &self.plugin()) {
+            return Ok(());
+        }
+        let fresh = self.processes.recipe.start().await?;
+        if !self.catalog.capabilities.get_provider_schema_optional {
+            Offerings::fetch(&fresh).await?;
+        }
+        if let Some(config) = self.config() {
+            Calls { host: self, definition, urn: None }.configure(&fresh, config).await?;
+        }
+        self.processes.hand_over_to(fresh);
+        Ok(())
     }
 
     /// A stop reaches only the calls in flight, so no change may begin after it.
@@ -93,7 +129,7 @@ impl Host {
         }
     }
 
-    fn resource<'a>(&'a self, urn: &'a Urn) -> Result<Resource<'a>, Diagnostic> {
+    pub(crate) fn resource<'a>(&'a self, urn: &'a Urn) -> Result<Resource<'a>, Diagnostic> {
         let definition = self.catalog.resource_definition(urn.type_token())?;
         Ok(Resource { urn, calls: Calls { host: self, definition, urn: Some(urn) } })
     }
@@ -110,10 +146,20 @@ fn provider_config(calls: Calls, inputs: &PropertyMap) -> Result<Cty, Diagnostic
     bridge::to_cty(calls.ty(), &own, Origin::Configuration)
 }
 
+fn is_same_configuration(calls: Calls, old: &PropertyMap, new: &PropertyMap) -> bool {
+    ENGINE_KEYS.iter().all(|key| old.get(*key) == new.get(*key))
+        && provider_config(calls, old).is_ok_and(|old| provider_config(calls, new) == Ok(old))
+}
+
 #[async_trait]
 impl Provider for Host {
     async fn schema(&self) -> Result<Arc<dyn PackageSchema>, Diagnostic> {
         Ok(self.catalog.clone())
+    }
+
+    fn drift_profile(&self, type_token: &str) -> Option<Profile> {
+        let definition = self.catalog.resource_definition(type_token).ok()?;
+        Some(Profile::with_shape(definition.ty.drift_shape()).with_exact_state())
     }
 
     async fn check_config(&self, request: CheckRequest) -> ProviderResult<PropertyMap> {
@@ -121,23 +167,27 @@ impl Provider for Host {
         let mut inputs = Arc::unwrap_or_clone(request.inputs);
         bridge::mark_sensitive(calls.ty(), &mut inputs);
         self.announce_secrets(&inputs);
-        calls.report(&calls.validate(&provider_config(calls, &inputs)?).await?)?;
+        let config = provider_config(calls, &inputs)?;
+        // What is stored has passed, and asking again costs the AWS provider seconds.
+        if !request.old_inputs.is_some_and(|old| is_same_configuration(calls, &old, &inputs)) {
+            calls.report(&calls.validate(&config).await?)?;
+        }
         Ok(inputs)
     }
 
     /// Terraform never replaces a resource because its provider's configuration changed.
     async fn diff_config(&self, request: DiffRequest) -> ProviderResult<Diff> {
         let calls = self.configuration(&request.urn)?;
-        let (old, new) = (&request.old_inputs, &request.inputs);
-        let is_same = ENGINE_KEYS.iter().all(|key| old.get(*key) == new.get(*key))
-            && provider_config(calls, old).is_ok_and(|old| provider_config(calls, new) == Ok(old));
+        let is_same = is_same_configuration(calls, &request.old_inputs, &request.inputs);
         Ok(Diff { changed: is_same.then_some(false), ..Diff::default() })
     }
 
     async fn configure(&self, request: ConfigureRequest) -> ProviderResult<ProviderTraits> {
         let calls = self.configuration(&request.urn)?;
         self.config_secrets.set(self.secrets_with(&request.inputs)).ok();
-        calls.configure(&provider_config(calls, &request.inputs)?).await?;
+        let config = provider_config(calls, &request.inputs)?;
+        calls.configure(&self.plugin(), &config).await?;
+        self.config.set(config).ok();
         Ok(ProviderTraits {
             supports_preview: true,
             confirms_absence: false,
@@ -169,6 +219,10 @@ impl Provider for Host {
         Ok(self.resource(&request.urn)?.read(&request).await?)
     }
 
+    async fn move_state(&self, request: MoveRequest) -> ProviderResult<Option<RemoteObject>> {
+        Ok(self.resource(&request.to)?.move_from(&request).await?)
+    }
+
     async fn update(&self, request: UpdateRequest) -> ProviderResult<RemoteObject> {
         self.resource(&request.change.urn)?.update(&request).await
     }
@@ -182,43 +236,29 @@ impl Provider for Host {
         request: InvokeRequest,
         _context: &RunContext,
     ) -> ProviderResult<PropertyMap> {
-        let definition = self.catalog.data_source_definition(&request.token)?;
-        let calls = Calls { host: self, definition, urn: None };
-        let mut arguments = request.arguments;
-        bridge::mark_sensitive(calls.ty(), &mut arguments);
-        self.announce_secrets(&arguments);
-        let config = bridge::to_cty(calls.ty(), &arguments, Origin::Program)?;
-        calls.report(&calls.validate(&config).await?)?;
-        if !config.is_wholly_known() {
-            return Ok(calls
-                .ty()
-                .fields()
-                .iter()
-                .map(|field| (field.property.clone(), Value::Unknown))
-                .collect());
-        }
-        let result = calls.read_data(&config).await?;
-        let marks = Marks { like: &[&arguments], texts: Some(&self.secrets_with(&arguments)) };
-        let result = bridge::to_properties(calls.ty(), &result, marks);
-        self.announce_secrets(&result);
-        Ok(result)
+        Ok(self.call(request).await?)
     }
 
     async fn cancel(&self) {
         self.is_stopped.store(true, Ordering::Relaxed);
-        let stopping =
-            self.plugin.call::<_, stop_provider::Response>(Method::STOP, stop_provider::Request {});
-        // If the process is gone, the calls in flight report that.
-        if let Some(reply) = stopping.await.ok().filter(|reply| !reply.error.is_empty()) {
-            let label = &self.plugin.label;
-            self.log.report(Diagnostic::warning(format!(
-                "the Terraform provider {label} cannot stop: {}",
-                reply.error
-            )));
+        for plugin in self.processes.all() {
+            let stopping =
+                plugin.call::<_, stop_provider::Response>(Method::STOP, stop_provider::Request {});
+            // If the process is gone, the calls in flight report that.
+            if let Some(reply) = stopping.await.ok().filter(|reply| !reply.error.is_empty()) {
+                let (label, cause) = (&plugin.label, reply.error);
+                self.log.report(Diagnostic::warning(format!(
+                    "the Terraform provider {label} cannot stop: {cause}"
+                )));
+            }
         }
     }
 
     async fn shutdown(&self) {
-        self.plugin.shutdown().await;
+        let plugins = self.processes.all();
+        self.leases.close().await;
+        for plugin in plugins {
+            plugin.shutdown().await;
+        }
     }
 }

@@ -1,10 +1,10 @@
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use plumb_cty::bridge::{Local, Parameters, Remote};
+use plumb_cty::bridge::{Local, PackageDocument, Parameters, Remote};
 use plumb_diag::Diagnostic;
 use plumb_model::{
     PackageDeclaration, PackageSpec, Parameterization, TERRAFORM_PLUGIN, parse_version,
@@ -12,14 +12,22 @@ use plumb_model::{
 use plumb_ports::{Launcher, Log, Provider};
 use semver::Version;
 
+use crate::adoption::Adopter;
 use crate::catalog::Catalog;
 use crate::host::{Footprint, Host};
 use crate::memory::lock;
+use crate::offerings::Offerings;
 use crate::plugin::Plugin;
+use crate::processes::{Origin, Processes, Recipe};
+use crate::reattach::{self, Running};
+use crate::schema_cache::Slot;
 use crate::source::{self, Address};
 
 const USAGE: &str =
     "write `parameters: [NAMESPACE/TYPE, VERSION]`, or the path of the provider's binary";
+
+/// The release of Pulumi's `terraform-provider` plugin that SDKs name if the project names none.
+const BRIDGE_VERSION: &str = "1.1.1";
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -34,6 +42,8 @@ pub struct Options {
 /// Serves the packages whose source is `terraform-provider`.
 pub struct TerraformLauncher {
     options: Options,
+    schema_cache: Option<PathBuf>,
+    running: Vec<Running>,
     /// By parameterization value, so that instances of a provider share one schema.
     catalogs: Mutex<BTreeMap<Vec<u8>, Arc<Catalog>>>,
 }
@@ -41,7 +51,7 @@ pub struct TerraformLauncher {
 /// A provider on this machine.
 struct Found {
     name: String,
-    binary: PathBuf,
+    origin: Origin,
     /// How messages name it.
     label: String,
     footprint: Footprint,
@@ -49,10 +59,98 @@ struct Found {
 
 impl TerraformLauncher {
     pub fn new(options: Options) -> Self {
-        TerraformLauncher { options, catalogs: Mutex::default() }
+        TerraformLauncher {
+            options,
+            schema_cache: None,
+            running: Vec::new(),
+            catalogs: Mutex::default(),
+        }
     }
 
-    fn parameterize(&self, arguments: &[String]) -> Result<Parameterization, Diagnostic> {
+    /// Keeps providers' schemas in `folder` from one command to the next.
+    pub fn with_schema_cache(self, folder: PathBuf) -> Self {
+        TerraformLauncher { schema_cache: Some(folder), ..self }
+    }
+
+    /// Uses the running providers that `json`, the value of `TF_REATTACH_PROVIDERS`, names.
+    pub fn with_running_providers(self, json: &str) -> Result<Self, Diagnostic> {
+        Ok(TerraformLauncher { running: reattach::parse(json)?, ..self })
+    }
+
+    /// The whole package in Pulumi's JSON schema format.
+    pub async fn schema_document(
+        &self,
+        package: &PackageSpec,
+        log: &Log,
+    ) -> Result<String, Diagnostic> {
+        let (served, parameters) = parameters_of(package)?;
+        let host = self.start(package, log).await?;
+        host.shutdown().await;
+        let base = package.version.as_ref().map_or(BRIDGE_VERSION.into(), Version::to_string);
+        let mut document =
+            PackageDocument::new(&served.name, &served.version.to_string(), &parameters, &base);
+        host.catalog.write_to(&mut document).map_err(Diagnostic::error)?;
+        Ok(document.finish())
+    }
+
+    /// Starts a provider to convert the instances of a Terraform state with.
+    pub async fn adopter(&self, package: &PackageSpec, log: &Log) -> Result<Adopter, Diagnostic> {
+        Ok(Adopter(Arc::new(self.start(package, log).await?)))
+    }
+
+    async fn start(&self, package: &PackageSpec, log: &Log) -> Result<Host, Diagnostic> {
+        let (served, parameters) = parameters_of(package)?;
+        let found = self.find(&parameters).await?;
+        let recipe = Recipe {
+            variables: self.variables(&found.name, package),
+            label: found.label,
+            origin: found.origin,
+            folder: self.options.project_dir.clone(),
+            logs: self.options.provider_logs.then(|| log.clone()),
+        };
+        let known = lock(&self.catalogs).get(&served.value).cloned();
+        let (plugin, catalog) =
+            match known.filter(|known| known.capabilities.get_provider_schema_optional) {
+                Some(catalog) => (recipe.start().await?, catalog),
+                None => {
+                    let (plugin, offerings) = self.start_with_offerings(&recipe).await?;
+                    (plugin, Arc::new(Catalog::new(offerings, served, &parameters)))
+                }
+            };
+        lock(&self.catalogs).insert(served.value.clone(), catalog.clone());
+        Ok(Host::new(Processes::new(recipe, plugin), catalog, found.footprint, log.clone()))
+    }
+
+    /// The cache is read while the process starts.
+    async fn start_with_offerings(
+        &self,
+        recipe: &Recipe,
+    ) -> Result<(Plugin, Offerings), Diagnostic> {
+        let (cache, origin) = (self.schema_cache.clone(), recipe.origin.clone());
+        let looking = tokio::task::spawn_blocking(move || {
+            let Origin::Binary(binary) = origin else { return None };
+            let slot = Slot::of(&cache?, &binary)?;
+            Some((slot.load(), slot))
+        });
+        let plugin = recipe.start().await?;
+        let (cached, slot) = looking.await.ok().flatten().unzip();
+        if let Some(offerings) =
+            cached.flatten().filter(|cached| cached.protocol() == plugin.protocol)
+        {
+            return Ok((plugin, offerings));
+        }
+        let offerings = Offerings::fetch(&plugin).await?;
+        if let Some(slot) = slot.filter(|_| offerings.may_be_reused()) {
+            slot.save(&offerings);
+        }
+        Ok((plugin, offerings))
+    }
+
+    fn running(&self, address: &Address) -> Option<&Running> {
+        self.running.iter().find(|running| running.is(address))
+    }
+
+    async fn parameterize(&self, arguments: &[String]) -> Result<Parameterization, Diagnostic> {
         let (mut parameters, positional) = parse_arguments(arguments)?;
         let (name, version) = match positional[..] {
             [path] if source::is_path(path) => {
@@ -67,8 +165,21 @@ impl TerraformLauncher {
                 let address = Address::parse(written)?;
                 let has_no_host = written.split('/').count() < 3;
                 let constraint = positional.get(1).copied();
-                let (version, _) =
-                    source::in_mirrors(&self.options.mirrors, &address, has_no_host, constraint)?;
+                let version = match self.running(&address) {
+                    // A running provider does not say which version it is.
+                    Some(_) => constraint
+                        .and_then(|exact| exact.parse().ok())
+                        .unwrap_or(Version::new(0, 0, 0)),
+                    None => {
+                        source::in_mirrors(
+                            &self.options.mirrors,
+                            &address,
+                            has_no_host,
+                            constraint,
+                        )?
+                        .0
+                    }
+                };
                 parameters.remote =
                     Some(Remote { url: address.to_string(), version: version.to_string() });
                 (address.name, version)
@@ -88,16 +199,17 @@ impl TerraformLauncher {
         Ok(Parameterization { name, version, value: parameters.encode() })
     }
 
-    fn find(&self, parameters: &Parameters) -> Result<Found, Diagnostic> {
+    async fn find(&self, parameters: &Parameters) -> Result<Found, Diagnostic> {
         match (&parameters.remote, &parameters.local) {
             (Some(remote), None) => {
                 let address = Address::parse(&remote.url)?;
-                let (version, binary) = source::in_mirrors(
-                    &self.options.mirrors,
-                    &address,
-                    true,
-                    Some(&remote.version),
-                )?;
+                let version = &remote.version;
+                let origin = match self.running(&address) {
+                    Some(running) => Origin::Running(running.clone()),
+                    None => Origin::Binary(
+                        source::in_mirrors(&self.options.mirrors, &address, true, Some(version))?.1,
+                    ),
+                };
                 let is_official = ["hashicorp", "opentofu"].contains(&address.namespace.as_str());
                 Ok(Found {
                     label: format!("{}/{} {version}", address.namespace, address.name),
@@ -107,7 +219,7 @@ impl TerraformLauncher {
                         Footprint::Unknown
                     },
                     name: address.name,
-                    binary,
+                    origin,
                 })
             }
             (None, Some(local)) => {
@@ -116,7 +228,7 @@ impl TerraformLauncher {
                     label: local.path.clone(),
                     footprint: Footprint::of(&name),
                     name,
-                    binary,
+                    origin: Origin::Binary(binary),
                 })
             }
             _ => Err(Diagnostic::error(
@@ -125,25 +237,33 @@ impl TerraformLauncher {
         }
     }
 
-    fn command(&self, found: &Found, package: &PackageSpec) -> Command {
-        let mut command =
-            Command::new(std::path::absolute(&found.binary).unwrap_or(found.binary.clone()));
-        command.current_dir(&self.options.project_dir);
+    /// What a provider's environment has beyond ours.
+    fn variables(&self, name: &str, package: &PackageSpec) -> Vec<(OsString, OsString)> {
+        let own_logs = format!("TF_LOG_PROVIDER_{}", name.to_uppercase().replace('-', "_"));
         // Collecting garbage less often saves about a third of a provider's time.
-        if std::env::var_os("GOGC").is_none() {
-            command.env("GOGC", "400");
+        let mut defaults = vec![("GOGC", "400")];
+        if !self.options.provider_logs {
+            defaults.extend([("TF_LOG_SDK", "off"), (&own_logs, "off")]);
         }
-        let own_logs = format!("TF_LOG_PROVIDER_{}", found.name.to_uppercase().replace('-', "_"));
-        for switch in ["TF_LOG_SDK", &own_logs] {
-            if !self.options.provider_logs && std::env::var_os(switch).is_none() {
-                command.env(switch, "off");
-            }
-        }
-        for (from, to) in &package.environment_mappings {
-            command.envs(std::env::var_os(from).map(|value| (to, value)));
-        }
-        command
+        defaults.retain(|(name, _)| std::env::var_os(name).is_none());
+        let mappings = package.environment_mappings.iter();
+        let mapped = mappings.filter_map(|(from, to)| Some((to.into(), std::env::var_os(from)?)));
+        defaults
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.into()))
+            .chain(mapped)
+            .collect()
     }
+}
+
+fn parameters_of(package: &PackageSpec) -> Result<(&Parameterization, Parameters), Diagnostic> {
+    let Some(served) = &package.parameterization else {
+        return Err(Diagnostic::error("the package names no Terraform provider").with_hint(USAGE));
+    };
+    let parameters = Parameters::decode(&served.value).map_err(|error| {
+        Diagnostic::error(format!("the stored provider `{}` is damaged: {error}", served.name))
+    })?;
+    Ok((served, parameters))
 }
 
 /// Splits the bridge's flags from the other parameters.
@@ -184,18 +304,18 @@ impl Launcher for TerraformLauncher {
         declaration: &PackageDeclaration,
         _log: &Log,
     ) -> Result<PackageSpec, Diagnostic> {
-        let resolve = || {
+        let resolving = async {
             // The version, URL and checksums are those of the bridge, which only Pulumi fetches.
             let version = declaration.version.as_deref().map(parse_version).transpose();
             Ok(PackageSpec {
                 version: version.map_err(Diagnostic::error)?,
                 download_url: declaration.download_url.clone(),
                 checksums: declaration.checksums.clone(),
-                parameterization: Some(self.parameterize(&declaration.parameters)?),
+                parameterization: Some(self.parameterize(&declaration.parameters).await?),
                 ..PackageSpec::named(TERRAFORM_PLUGIN)
             })
         };
-        resolve().map_err(|error: Diagnostic| error.at(declaration.span.clone()))
+        resolving.await.map_err(|error: Diagnostic| error.at(declaration.span.clone()))
     }
 
     async fn launch(
@@ -203,27 +323,6 @@ impl Launcher for TerraformLauncher {
         package: &PackageSpec,
         log: &Log,
     ) -> Result<Arc<dyn Provider>, Diagnostic> {
-        let Some(parameterization) = &package.parameterization else {
-            return Err(
-                Diagnostic::error("the package names no Terraform provider").with_hint(USAGE)
-            );
-        };
-        let parameters = Parameters::decode(&parameterization.value).map_err(|error| {
-            Diagnostic::error(format!(
-                "the stored provider `{}` is damaged: {error}",
-                parameterization.name
-            ))
-        })?;
-        let found = self.find(&parameters)?;
-        let logs = self.options.provider_logs.then(|| log.clone());
-        let plugin = Plugin::start(self.command(&found, package), found.label, logs).await?;
-        let known = lock(&self.catalogs).get(&parameterization.value).cloned();
-        let catalog =
-            match known.filter(|catalog| catalog.capabilities.get_provider_schema_optional) {
-                Some(catalog) => catalog,
-                None => Arc::new(Catalog::fetch(&plugin, parameterization, &parameters).await?),
-            };
-        lock(&self.catalogs).insert(parameterization.value.clone(), catalog.clone());
-        Ok(Arc::new(Host::new(plugin, catalog, found.footprint, log.clone())))
+        Ok(Arc::new(self.start(package, log).await?))
     }
 }

@@ -15,13 +15,15 @@ use plumb_proto::plugin::Empty;
 use plumb_proto::plugin::grpc_controller_client::GrpcControllerClient;
 use plumb_proto::plugin::grpc_stdio_client::GrpcStdioClient;
 use prost::Message;
-use tokio::net::UnixStream;
+use tokio::net::{TcpStream, UnixStream};
 use tokio::time::timeout;
 use tonic::client::Grpc;
 use tonic::codegen::http::uri::PathAndQuery;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Request, Status};
 use tonic_prost::ProstCodec;
+
+use crate::reattach::Running;
 
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const START_LIMIT: Duration = Duration::from_secs(60);
@@ -35,6 +37,13 @@ const TAIL_LINES: usize = 25;
 pub(crate) enum Protocol {
     V5,
     V6,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Socket {
+    Unix(PathBuf),
+    /// `HOST:PORT`.
+    Tcp(String),
 }
 
 /// One call's paths in protocols 5 and 6.
@@ -62,6 +71,14 @@ impl Method {
         IMPORT = "ImportResourceState" "ImportResourceState";
         VALIDATE_DATA = "ValidateDataSourceConfig" "ValidateDataResourceConfig";
         READ_DATA = "ReadDataSource" "ReadDataSource";
+        IDENTITY_SCHEMAS = "GetResourceIdentitySchemas" "GetResourceIdentitySchemas";
+        UPGRADE_IDENTITY = "UpgradeResourceIdentity" "UpgradeResourceIdentity";
+        MOVE = "MoveResourceState" "MoveResourceState";
+        CALL_FUNCTION = "CallFunction" "CallFunction";
+        VALIDATE_EPHEMERAL = "ValidateEphemeralResourceConfig" "ValidateEphemeralResourceConfig";
+        OPEN_EPHEMERAL = "OpenEphemeralResource" "OpenEphemeralResource";
+        RENEW_EPHEMERAL = "RenewEphemeralResource" "RenewEphemeralResource";
+        CLOSE_EPHEMERAL = "CloseEphemeralResource" "CloseEphemeralResource";
     }
 }
 
@@ -69,7 +86,8 @@ pub(crate) struct Plugin {
     /// How messages name it.
     pub label: String,
     pub protocol: Protocol,
-    process: Process,
+    /// `None` for one that somebody else started, and will end.
+    process: Option<Process>,
     channel: Channel,
 }
 
@@ -101,7 +119,7 @@ impl Plugin {
         let connecting = async {
             let line = process.handshake(START_LIMIT).await.map_err(|error| error.to_string())?;
             let (protocol, socket) = parse_handshake(&line)?;
-            Ok::<_, String>((protocol, connect(socket).await?))
+            Ok::<_, String>((protocol, connect(Socket::Unix(socket)).await?))
         };
         let (protocol, channel) = match connecting.await {
             Ok(connection) => connection,
@@ -111,7 +129,15 @@ impl Plugin {
             }
         };
         tokio::spawn(drain_output(channel.clone(), label.clone(), logs));
-        Ok(Plugin { label, protocol, process, channel })
+        Ok(Plugin { label, protocol, process: Some(process), channel })
+    }
+
+    pub(crate) async fn attach(running: &Running, label: String) -> Result<Self, Diagnostic> {
+        let channel = connect(running.socket.clone()).await.map_err(|cause| {
+            Diagnostic::error(format!("the Terraform provider {label} is not running: {cause}"))
+                .with_hint("TF_REATTACH_PROVIDERS names it; start it, or unset that")
+        })?;
+        Ok(Plugin { label, protocol: running.protocol, process: None, channel })
     }
 
     /// Has no deadline: a provider enforces its own timeouts, and a dropped call loses its state.
@@ -120,29 +146,53 @@ impl Plugin {
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
-        let path = if self.protocol == Protocol::V5 { method.0 } else { method.1 };
-        let mut grpc = Grpc::new(self.channel.clone()).max_decoding_message_size(usize::MAX);
-        let reply = async {
-            grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
-            grpc.unary(
-                Request::new(request),
-                PathAndQuery::from_static(path),
-                ProstCodec::default(),
-            )
-            .await
-        };
-        match reply.await {
-            Ok(reply) => Ok(reply.into_inner()),
-            Err(status) => Err(self.failure(path.rsplit('/').next().unwrap_or(path), status).await),
+        match self.send(method, request).await {
+            Ok(reply) => Ok(reply),
+            Err(status) => Err(self.failure(method, status).await),
         }
     }
 
-    async fn failure(&self, call: &str, status: Status) -> Diagnostic {
-        // A status that the provider did not send means that it is probably dying.
-        if status.source().is_some() || status.code() == tonic::Code::Unavailable {
-            _ = timeout(EXIT_GRACE, self.process.wait()).await;
+    /// `None` from a provider that is too old for this call.
+    pub(crate) async fn call_if_known<Q, A>(
+        &self,
+        method: Method,
+        request: Q,
+    ) -> Result<Option<A>, Diagnostic>
+    where
+        Q: Message + 'static,
+        A: Message + Default + 'static,
+    {
+        match self.send(method, request).await {
+            Ok(reply) => Ok(Some(reply)),
+            Err(status) if status.code() == tonic::Code::Unimplemented => Ok(None),
+            Err(status) => Err(self.failure(method, status).await),
         }
-        match self.process.exit() {
+    }
+
+    fn path(&self, method: Method) -> &'static str {
+        if self.protocol == Protocol::V5 { method.0 } else { method.1 }
+    }
+
+    async fn send<Q, A>(&self, method: Method, request: Q) -> Result<A, Status>
+    where
+        Q: Message + 'static,
+        A: Message + Default + 'static,
+    {
+        let mut grpc = Grpc::new(self.channel.clone()).max_decoding_message_size(usize::MAX);
+        grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
+        let path = PathAndQuery::from_static(self.path(method));
+        Ok(grpc.unary(Request::new(request), path, ProstCodec::default()).await?.into_inner())
+    }
+
+    async fn failure(&self, method: Method, status: Status) -> Diagnostic {
+        let call = self.path(method).rsplit('/').next().unwrap_or_default();
+        // A status that the provider did not send means that it is probably dying.
+        if let Some(process) = &self.process
+            && (status.source().is_some() || status.code() == tonic::Code::Unavailable)
+        {
+            _ = timeout(EXIT_GRACE, process.wait()).await;
+        }
+        match self.process.as_ref().and_then(Process::exit) {
             Some(exit) => self.fault(&format!("crashed during {call}: it {exit}")),
             None => {
                 self.fault(&format!("failed {call}: {} ({:?})", status.message(), status.code()))
@@ -153,15 +203,16 @@ impl Plugin {
     /// An error that is the provider's, not the user's. `what` completes a sentence about it.
     pub(crate) fn fault(&self, what: &str) -> Diagnostic {
         let message = format!("the Terraform provider {} {what}", self.label);
-        Diagnostic::error(with_tail(message, &self.process))
+        Diagnostic::error(self.process.iter().fold(message, with_tail))
             .with_hint("this is most likely a fault in the provider; TF_LOG=debug shows its logs")
     }
 
     pub(crate) async fn shutdown(&self) {
+        let Some(process) = &self.process else { return };
         // The process ends without answering.
         let mut controller = GrpcControllerClient::new(self.channel.clone());
         _ = timeout(EXIT_GRACE, controller.shutdown(Empty {})).await;
-        self.process.stop(EXIT_GRACE).await;
+        process.stop(EXIT_GRACE).await;
     }
 }
 
@@ -187,14 +238,26 @@ fn parse_handshake(line: &str) -> Result<(Protocol, PathBuf), String> {
     }
 }
 
-async fn connect(socket: PathBuf) -> Result<Channel, String> {
-    let shown = socket.display().to_string();
-    let connector = tower::service_fn(move |_| {
-        let socket = socket.clone();
-        async move { UnixStream::connect(socket).await.map(TokioIo::new) }
-    });
-    let connecting =
-        Endpoint::from_static("http://localhost").connect_with_connector(connector).await;
+async fn connect(socket: Socket) -> Result<Channel, String> {
+    let endpoint = Endpoint::from_static("http://localhost");
+    let (shown, connecting) = match socket {
+        Socket::Unix(path) => {
+            let shown = path.display().to_string();
+            let connector = tower::service_fn(move |_| {
+                let path = path.clone();
+                async move { UnixStream::connect(path).await.map(TokioIo::new) }
+            });
+            (shown, endpoint.connect_with_connector(connector).await)
+        }
+        Socket::Tcp(address) => {
+            let shown = address.clone();
+            let connector = tower::service_fn(move |_| {
+                let address = address.clone();
+                async move { TcpStream::connect(address).await.map(TokioIo::new) }
+            });
+            (shown, endpoint.connect_with_connector(connector).await)
+        }
+    };
     connecting
         .map_err(|error| format!("cannot connect to {shown}: {}", error.source().unwrap_or(&error)))
 }

@@ -1,6 +1,6 @@
 //! From a schema on the wire to a type.
 
-use plumb_cty::bridge::{Definition, Kind};
+use plumb_cty::bridge::{Definition, Function, Kind};
 use plumb_cty::{Field, Form, Type};
 use plumb_proto::tfplugin6::schema::{Attribute, Block, NestedBlock, NestingMode};
 use plumb_proto::{tfplugin5, tfplugin6};
@@ -22,19 +22,67 @@ pub(crate) fn decode(
             block: schema.block.map(upgrade),
         }),
     };
-    let malformed =
-        |cause: String| format!("the provider's schema for `{name}` is malformed: {cause}");
-    let schema = schema.map_err(|error| malformed(error.to_string()))?;
+    let schema = schema.map_err(|error| malformed(name, error.to_string()))?;
     let block = schema.block.unwrap_or_default();
     Ok(Definition {
         kind,
         token: token.to_owned(),
         name: name.to_owned(),
         version: schema.version,
-        ty: block_type(&block).map_err(malformed)?,
+        ty: block_type(&block).map_err(|cause| malformed(name, cause))?,
         deprecation: deprecation(block.deprecated, &block.deprecation_message),
         description: text(&block.description),
     })
+}
+
+pub(crate) fn decode_function(token: &str, name: &str, encoded: &[u8]) -> Result<Function, String> {
+    let decode = || {
+        let wire = tfplugin6::Function::decode(encoded).map_err(|error| error.to_string())?;
+        let parse = |ty: &[u8]| Type::parse(ty).map_err(|error| error.to_string());
+        let field = |parameter: &tfplugin6::function::Parameter| {
+            Ok::<_, String>(Field {
+                required: !parameter.allow_null_value,
+                optional: parameter.allow_null_value,
+                description: text(&parameter.description),
+                ..Field::new(&parameter.name, parse(&parameter.r#type)?)
+            })
+        };
+        let mut function = Function::new(
+            token.to_owned(),
+            name.to_owned(),
+            wire.parameters.iter().map(field).collect::<Result<_, _>>()?,
+            wire.variadic_parameter.as_ref().map(field).transpose()?,
+            parse(&wire.r#return.unwrap_or_default().r#type)?,
+        );
+        function.deprecation = text(&wire.deprecation_message);
+        function.description = text(format!("{}\n\n{}", wire.summary, wire.description).trim());
+        Ok(function)
+    };
+    decode().map_err(|cause| malformed(name, cause))
+}
+
+pub(crate) struct IdentitySchema {
+    pub version: i64,
+    /// An object type.
+    pub ty: Type,
+}
+
+/// A resource works without an identity, so a malformed schema counts as none.
+pub(crate) fn decode_identity(encoded: &[u8]) -> Option<IdentitySchema> {
+    let wire = tfplugin6::ResourceIdentitySchema::decode(encoded).ok()?;
+    let field = |attribute: &tfplugin6::resource_identity_schema::Attribute| {
+        Some(Field {
+            required: attribute.required_for_import,
+            optional: !attribute.required_for_import,
+            ..Field::new(&attribute.name, Type::parse(&attribute.r#type).ok()?)
+        })
+    };
+    let fields = wire.identity_attributes.iter().map(field).collect::<Option<_>>()?;
+    Some(IdentitySchema { version: wire.version, ty: Type::object(fields) })
+}
+
+fn malformed(name: &str, cause: String) -> String {
+    format!("the provider's schema for `{name}` is malformed: {cause}")
 }
 
 fn upgrade(block: tfplugin5::schema::Block) -> Block {

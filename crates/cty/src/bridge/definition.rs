@@ -113,12 +113,12 @@ fn rename(object: &mut Object, name: &str, candidates: &[String]) {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Side {
+pub(super) enum Side {
     Input,
     Output,
 }
 
-fn object_type(ty: &Type, side: Side) -> ObjectType {
+pub(super) fn object_type(ty: &Type, side: Side) -> ObjectType {
     let property = |field: &Field| Property {
         required: field.required || (side == Side::Output && field.computed),
         secret: field.sensitive || field.write_only,
@@ -133,7 +133,7 @@ fn object_type(ty: &Type, side: Side) -> ObjectType {
     }
 }
 
-fn schema_type(ty: &Type, side: Side) -> schema::Type {
+pub(super) fn schema_type(ty: &Type, side: Side) -> schema::Type {
     match ty {
         Type::Bool => schema::Type::Bool,
         Type::Number => schema::Type::Number,

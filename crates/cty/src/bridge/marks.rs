@@ -67,6 +67,21 @@ pub fn mark_sensitive(ty: &Type, inputs: &mut PropertyMap) {
     });
 }
 
+/// Marks what is at `path` secret, or the deepest value on the way to it.
+pub fn mark_path(properties: &mut PropertyMap, path: &PropertyPath) {
+    fn mark(value: &mut Value, rest: &[Segment]) {
+        let child = match (&mut *value, rest.first()) {
+            (Value::Object(map), Some(Segment::Key(key))) => map.get_mut(key),
+            (Value::Array(items), Some(Segment::Index(index))) => items.get_mut(*index),
+            _ => return *value = std::mem::take(value).into_secret(),
+        };
+        child.into_iter().for_each(|child| mark(child, &rest[1..]));
+    }
+    if let Some(value) = path.root_key().and_then(|key| properties.get_mut(key)) {
+        mark(value, &path.0[1..]);
+    }
+}
+
 /// The write-only values of one resource, held apart from its inputs so that they are never stored.
 #[derive(Clone, Default)]
 pub struct WriteOnly(Vec<(PropertyPath, Value)>);

@@ -42,7 +42,7 @@ pub(super) fn snake_case(property: &str) -> String {
     snake
 }
 
-fn capitalized(word: &str) -> String {
+pub(super) fn capitalized(word: &str) -> String {
     let mut word = word.to_owned();
     if let Some(first) = word.get_mut(..1) {
         first.make_ascii_uppercase();
@@ -70,22 +70,15 @@ impl Tokens {
         let shared = prefixes.next().filter(|first| prefixes.all(|other| other == *first));
         let prefix = shared.unwrap_or(package);
         let tokens = |names: &[&str], lead: &str| {
-            let mut taken = BTreeSet::new();
-            let names: BTreeSet<&str> = names.iter().copied().collect();
-            let wanted = names.iter().filter(|name| parameters.selects(name));
-            let token = |name: &&str| {
-                let stem = name.strip_prefix(prefix).filter(|stem| !stem.is_empty());
-                let mut member = member_name(lead, stem.unwrap_or(name));
-                if member == "Provider" {
+            assign(package, parameters, names, |name| {
+                match member_name(lead, stem(name, prefix)) {
                     // That name belongs to the provider resource.
-                    member = member_name("", &format!("{package}_provider"));
+                    member if member == "Provider" => {
+                        member_name("", &format!("{package}_provider"))
+                    }
+                    member => member,
                 }
-                let member = distinct(member, &mut taken);
-                let mut module = member.clone();
-                module.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
-                (format!("{package}:index/{module}:{member}"), (*name).to_owned())
-            };
-            wanted.map(token).collect()
+            })
         };
         Tokens {
             resources: tokens(resources, ""),
@@ -93,6 +86,53 @@ impl Tokens {
             prefix: prefix.to_owned(),
         }
     }
+
+    /// `arn_parse` is `arnParse`.
+    pub fn of_functions(
+        package: &str,
+        parameters: &Parameters,
+        names: &[&str],
+    ) -> BTreeMap<String, String> {
+        assign(package, parameters, names, camel_case)
+    }
+
+    /// Ephemeral resources, which the bridge lacks, are functions: `random_password` is
+    /// `openPassword`.
+    pub fn of_ephemerals(
+        &self,
+        package: &str,
+        parameters: &Parameters,
+        names: &[&str],
+    ) -> BTreeMap<String, String> {
+        assign(package, parameters, names, |name| member_name("open", stem(name, &self.prefix)))
+    }
+}
+
+/// The Terraform name that a token most likely stands for, when its provider is not at hand.
+pub fn terraform_type(prefix: &str, token: &str) -> String {
+    format!("{prefix}_{}", snake_case(token.rsplit(':').next().unwrap_or(token)))
+}
+
+fn stem<'a>(name: &'a str, prefix: &str) -> &'a str {
+    name.strip_prefix(prefix).filter(|stem| !stem.is_empty()).unwrap_or(name)
+}
+
+/// A token for each of the Terraform names that `parameters` select.
+fn assign(
+    package: &str,
+    parameters: &Parameters,
+    names: &[&str],
+    member_for: impl Fn(&str) -> String,
+) -> BTreeMap<String, String> {
+    let mut taken = BTreeSet::new();
+    let names: BTreeSet<&str> = names.iter().copied().collect();
+    let token = |name: &str| {
+        let member = distinct(member_for(name), &mut taken);
+        let mut module = member.clone();
+        module.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
+        (format!("{package}:index/{module}:{member}"), name.to_owned())
+    };
+    names.into_iter().filter(|name| parameters.selects(name)).map(token).collect()
 }
 
 fn member_name(lead: &str, stem: &str) -> String {

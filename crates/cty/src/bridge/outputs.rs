@@ -3,7 +3,7 @@
 use plumb_value::{PropertyMap, Value};
 
 use super::SecretTexts;
-use crate::{Cty, Field, Type};
+use crate::{Cty, Field, Type, json};
 
 /// What makes part of a reply secret, beside the schema's sensitive flags.
 #[derive(Clone, Copy, Default)]
@@ -18,6 +18,13 @@ pub struct Marks<'a> {
 pub fn to_properties(ty: &Type, value: &Cty, marks: Marks) -> PropertyMap {
     let exporter = Exporter { texts: marks.texts, in_dynamic: false };
     exporter.fields(ty, value, marks.like)
+}
+
+/// A provider's configuration under Terraform's names, each setting a secret.
+pub fn to_terraform_settings(ty: &Type, config: &Cty) -> Value {
+    let mut settings = json::to_plain(ty, config);
+    settings.for_each_child_mut(|setting| *setting = std::mem::take(setting).into_secret());
+    settings
 }
 
 /// A dynamic value without its type.

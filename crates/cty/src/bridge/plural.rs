@@ -1,6 +1,6 @@
 //! English plurals. Property names depend on them, so the quirks of the bridge's are kept.
 
-const IRREGULAR: &[(&str, &str)] = &[
+pub(super) const IRREGULAR: &[(&str, &str)] = &[
     ("atlas", "atlases"),
     ("cafe", "cafes"),
     ("beef", "beefs"),

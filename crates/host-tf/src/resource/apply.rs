@@ -11,6 +11,7 @@ use plumb_value::PropertyMap;
 
 use super::Resource;
 use crate::calls::{Applied, Plan, State};
+use crate::deferral::Patience;
 
 impl Resource<'_> {
     pub(crate) async fn create(self, request: &CreateRequest) -> ProviderResult<RemoteObject> {
@@ -21,7 +22,8 @@ impl Resource<'_> {
         let plans = &self.calls.host.memory.create_plans;
         let kept = plans.take(self.urn);
         if request.preview {
-            let plan = self.calls.plan(&nothing, &config, &[], None).await?;
+            let plan = self.calls.try_to_plan(&nothing, &config, &[], None, Patience::Wait).await?;
+            let Some(plan) = plan else { return Ok(RemoteObject::default()) };
             if config.is_wholly_known() && plan::only_repeats(&config, &plan.planned) {
                 plans.keep(self.urn, plan.answer);
             }
@@ -42,7 +44,10 @@ impl Resource<'_> {
         let (prior, config) = self.prior_and_config(change).await?;
         let timed = self.with_timeout(&config, "update", request.timeout);
         let kept = self.calls.host.memory.update_plans.take(self.urn);
-        let mut plan = self.calls.plan(&prior, &config, &change.ignore_changes, kept).await?;
+        let patience = Patience::in_preview(request.preview);
+        let plan =
+            self.calls.try_to_plan(&prior, &config, &change.ignore_changes, kept, patience).await?;
+        let Some(mut plan) = plan else { return Ok(RemoteObject::default()) };
         if request.preview {
             let marks = self.lasting_secrets(change, &prior.value, &plan.planned);
             return Ok(self.foreseen(&plan.planned, &change.inputs, Some(&marks)));

@@ -12,6 +12,7 @@ use plumb_value::{PropertyMap, PropertyPath, Value};
 use super::Resource;
 use super::check::is_auto_named;
 use crate::calls::Plan;
+use crate::deferral::Patience;
 
 type Detailed = BTreeMap<PropertyPath, PropertyDiff>;
 
@@ -21,7 +22,20 @@ impl Resource<'_> {
         let plans = &self.calls.host.memory.update_plans;
         plans.take(self.urn);
         let (prior, config) = self.prior_and_config(request).await?;
-        let mut plan = self.calls.plan(&prior, &config, &request.ignore_changes, None).await?;
+        // These providers expect the old object to go first. The bridge has always created first.
+        let delete_before_replace = prior.meta.created_by_plumb && !is_auto_named(&request.inputs);
+        let plan =
+            self.calls.try_to_plan(&prior, &config, &request.ignore_changes, None, Patience::Retry);
+        let Some(mut plan) = plan.await? else {
+            let changed_keys =
+                Value::differing_keys(&request.old_inputs, &request.inputs).cloned().collect();
+            return Ok(Diff {
+                changed: Some(true),
+                changed_keys,
+                delete_before_replace,
+                ..Diff::default()
+            });
+        };
 
         let mut detailed = self.changes(request, &prior.value, &config, &plan);
         if detailed.is_empty() {
@@ -37,8 +51,7 @@ impl Resource<'_> {
             changed_keys: keys(false),
             replace_keys: keys(true),
             stable_keys: Vec::new(),
-            // These providers expect the old object to go first. The bridge has always created first.
-            delete_before_replace: prior.meta.created_by_plumb && !is_auto_named(&request.inputs),
+            delete_before_replace,
             detailed: None,
         };
         if !detailed.is_empty() && plan.replace.is_empty() {

@@ -4,8 +4,10 @@
 //! for what was never set. So this starts from little, adds what the provider would otherwise
 //! change, and takes out what it refuses.
 
+use std::collections::BTreeSet;
+
 use plumb_cty::bridge::{self, Marks};
-use plumb_cty::{Cty, Field};
+use plumb_cty::{Cty, Field, plan};
 use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_proto::tfplugin6 as wire;
 use plumb_value::PropertyMap;
@@ -43,14 +45,16 @@ impl Choice<'_> {
 }
 
 impl Resource<'_> {
-    pub(super) async fn inputs_for(
+    /// May leave `live` with nulls in place of zeros: see [`Self::forget_refused_zeros`].
+    pub(crate) async fn inputs_for(
         self,
-        live: &State,
+        live: &mut State,
         outputs: &PropertyMap,
     ) -> Result<PropertyMap, Diagnostics> {
         let ty = self.calls.ty();
         let (blank, sparse, full) =
             (Cty::blank(ty), live.value.to_config(ty, true), live.value.to_config(ty, false));
+        let can_plan = self.calls.host.config().is_some();
         let choice = |(index, field): (usize, _)| {
             let mut choice = Choice {
                 field,
@@ -60,7 +64,10 @@ impl Resource<'_> {
             };
             choice.untried.extend(Some(full.item(index)).filter(|full| *full != choice.value));
             // Left out, it would be given an automatic one.
-            if field.name == "name" {
+            let is_name = field.name == "name";
+            // With no plan to go by, a `false` or a zero may differ from the default.
+            let is_scalar = matches!(full.item(index), Cty::Bool(_) | Cty::Number(_));
+            if is_name || (!can_plan && is_scalar && !field.computed) {
                 choice.add_more();
             }
             choice
@@ -74,8 +81,16 @@ impl Resource<'_> {
                 continue;
             }
             let Some(error) = errors.first() else {
-                if self.add_what_would_change(live, &config, &mut choices).await {
+                if !can_plan {
+                    break config;
+                }
+                let planned =
+                    self.calls.plan(live, &config, &[], None).await.map(|plan| plan.planned);
+                if add_what_would_change(&live.value, planned.as_ref().ok(), &mut choices) {
                     continue;
+                }
+                if let Ok(planned) = planned {
+                    self.forget_refused_zeros(live, &config, planned).await;
                 }
                 break config;
             };
@@ -93,25 +108,43 @@ impl Resource<'_> {
         Ok(inputs)
     }
 
-    /// Whether anything was added.
-    async fn add_what_would_change(
-        self,
-        live: &State,
-        config: &Cty,
-        choices: &mut [Choice<'_>],
-    ) -> bool {
-        let Ok(plan) = self.calls.plan(live, config, &[], None).await else {
-            return choices.iter_mut().any(Choice::add_more);
-        };
-        // A value that goes unknown is usually the consequence of another change, so it comes last.
-        let mut add = |is_due: &dyn Fn(&Cty) -> bool| {
-            let pairs = live.value.items().iter().zip(plan.planned.items());
-            let changing =
-                choices.iter_mut().zip(pairs).filter(|(_, (old, new))| old != new && is_due(new));
-            changing.fold(false, |added, (choice, _)| choice.add_more() | added)
-        };
-        add(&|planned| !planned.is_unknown()) || add(&|_| true)
+    /// An importer may store a zero for an argument that was never set, and that no configuration
+    /// may set to zero. Then only the state can give way. Warns of what would still change.
+    async fn forget_refused_zeros(self, live: &mut State, config: &Cty, mut planned: Cty) {
+        let mut tidied = live.clone();
+        for (index, (old, new)) in live.value.items().iter().zip(planned.items()).enumerate() {
+            if old.is_zero() && new.is_null() {
+                tidied.value.set_field(index, Cty::Null);
+            }
+        }
+        if tidied.value != live.value
+            && let Ok(plan) = self.calls.plan(&tidied, config, &[], None).await
+        {
+            (*live, planned) = (tidied, plan.planned);
+        }
+        let changes = plan::changes(self.calls.ty(), &live.value, config, &planned);
+        let keys: BTreeSet<&str> =
+            changes.iter().filter_map(|change| change.path.root_key()).collect();
+        if !keys.is_empty() {
+            let keys = keys.into_iter().collect::<Vec<_>>().join("`, `");
+            self.calls.warn(Diagnostic::warning(format!(
+                "the imported inputs need editing: with them, the provider would change `{keys}`"
+            )));
+        }
     }
+}
+
+/// Whether anything was added. `planned` is `None` if the provider refused to plan.
+fn add_what_would_change(live: &Cty, planned: Option<&Cty>, choices: &mut [Choice]) -> bool {
+    let Some(planned) = planned else { return choices.iter_mut().any(Choice::add_more) };
+    // A value that goes unknown is usually the consequence of another change, so it comes last.
+    let mut add = |is_due: &dyn Fn(&Cty) -> bool| {
+        let pairs = live.items().iter().zip(planned.items());
+        let changing =
+            choices.iter_mut().zip(pairs).filter(|(_, (old, new))| old != new && is_due(new));
+        changing.fold(false, |added, (choice, _)| choice.add_more() | added)
+    };
+    add(&|planned| !planned.is_unknown()) || add(&|_| true)
 }
 
 /// Changes one field that `error` is about. False if there is nothing left to try for it.

@@ -4,6 +4,7 @@ mod apply;
 mod check;
 mod diff;
 mod import;
+mod moves;
 mod read;
 mod timeouts;
 
@@ -63,7 +64,7 @@ impl Resource<'_> {
     }
 
     /// What the state is to hold. Marks carry over from `inputs`, and from `outputs` if given.
-    fn stored(
+    pub(crate) fn stored(
         self,
         state: &State,
         old_id: &str,
@@ -73,7 +74,15 @@ impl Resource<'_> {
         let inputs = &*self.whole_inputs(inputs);
         let texts = self.calls.host.secrets_with(inputs);
         let marks = Marks { like: &[inputs, outputs.unwrap_or(inputs)], texts: Some(&texts) };
-        let outputs = bridge::store(self.calls.ty(), &state.value, &state.meta, marks);
+        let identity =
+            state.identity.as_ref().and_then(|identity| self.calls.storable_identity(identity));
+        let outputs = bridge::store_with_identity(
+            self.calls.ty(),
+            &state.value,
+            &state.meta,
+            identity.as_ref(),
+            marks,
+        );
         let id = self.calls.definition.id(&state.value);
         let id = if id == old_id { id } else { self.public_id(id, inputs, &outputs) };
         RemoteObject { id: Some(id), outputs, ..RemoteObject::default() }

@@ -25,7 +25,11 @@ impl Resource<'_> {
         let mut object = self.stored(&live, &request.id, &request.inputs, Some(&request.outputs));
         self.calls.host.announce_secrets(&object.outputs);
         object.inputs = match request.purpose {
-            ReadPurpose::Import => Some(self.inputs_for(&live, &object.outputs).await?),
+            ReadPurpose::Import => {
+                let inputs = self.inputs_for(&mut live, &object.outputs).await?;
+                object = self.stored(&live, &request.id, &request.inputs, Some(&object.outputs));
+                Some(inputs)
+            }
             ReadPurpose::Refresh => Some(self.drifted_inputs(
                 &request.inputs,
                 &start.value,
