@@ -177,6 +177,20 @@ pub struct GetSchemaResponse {
     #[prost(string, tag = "1")]
     pub schema: ::prost::alloc::string::String,
 }
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct GetMappingRequest {
+    #[prost(string, tag = "1")]
+    pub key: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub provider: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct GetMappingResponse {
+    #[prost(string, tag = "1")]
+    pub provider: ::prost::alloc::string::String,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub data: ::prost::bytes::Bytes,
+}
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct ConfigureRequest {
     #[prost(btree_map = "string, string", tag = "1")]
@@ -798,6 +812,30 @@ pub mod resource_provider_client {
             let mut req = request.into_request();
             req.extensions_mut()
                 .insert(GrpcMethod::new("pulumirpc.ResourceProvider", "GetSchema"));
+            self.inner.unary(req, path, codec).await
+        }
+        pub async fn get_mapping(
+            &mut self,
+            request: impl tonic::IntoRequest<super::GetMappingRequest>,
+        ) -> std::result::Result<
+            tonic::Response<super::GetMappingResponse>,
+            tonic::Status,
+        > {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/pulumirpc.ResourceProvider/GetMapping",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut()
+                .insert(GrpcMethod::new("pulumirpc.ResourceProvider", "GetMapping"));
             self.inner.unary(req, path, codec).await
         }
         pub async fn check_config(
