@@ -5,6 +5,7 @@
 
 mod difference;
 mod json;
+pub mod policy;
 mod progress;
 mod properties;
 mod report;

@@ -28,6 +28,7 @@ pub struct Report {
     pub(crate) done: usize,
     pub(crate) failed: usize,
     pub(crate) cancelling: bool,
+    pub(crate) policies: crate::policy::Policies,
     /// The root stack with the outputs that this run gave it.
     pub(crate) stack_outputs: Option<Arc<ResourceState>>,
 }
@@ -68,6 +69,7 @@ impl Report {
             done: 0,
             failed: 0,
             cancelling: false,
+            policies: Default::default(),
             stack_outputs: None,
         }
     }

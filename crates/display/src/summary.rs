@@ -42,6 +42,7 @@ impl Report {
     pub fn summary(&self, conclusion: &Conclusion, with_tree: bool) -> String {
         let options = &self.options;
         let mut text = if with_tree { self.plan() } else { String::new() };
+        text += &section(options, "Policies:", self.policy_lines());
         text += &self.diagnostics();
         if !options.suppress_outputs {
             text += &section(options, "Outputs:", self.output_lines());

@@ -42,7 +42,8 @@ impl Report {
     fn branches(&self, shown: &[Vec<&Entry>]) -> (Vec<usize>, Vec<Vec<usize>>) {
         let (mut roots, mut children) = (Vec::new(), vec![Vec::new(); self.rows.len()]);
         let mut reached_from = vec![None; self.rows.len()];
-        for start in (0..self.rows.len()).filter(|row| !shown[*row].is_empty()) {
+        let is_remarked = |row: usize| !self.policies.remarks(&self.rows[row].urn).is_empty();
+        for start in (0..self.rows.len()).filter(|row| !shown[*row].is_empty() || is_remarked(*row)) {
             let mut next = Some(start);
             while let Some(row) = next.filter(|row| reached_from[*row].is_none()) {
                 reached_from[row] = Some(start);
@@ -104,6 +105,9 @@ impl Report {
             if !own.is_empty() {
                 lead = faint(&beside);
             }
+        }
+        for remark in self.policies.remarks(&row.urn) {
+            text.extend(["    ", &beneath, remark, "\n"]);
         }
     }
 }

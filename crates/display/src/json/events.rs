@@ -19,7 +19,9 @@ use crate::{Conclusion, Options};
 
 /// Numbers the events of one run. Each `time` is in seconds since the Unix epoch.
 pub struct EventEncoder {
-    options: Options,
+    pub(super) options: Options,
+    /// The versions of the policy packs, by the names that events give them.
+    pub(super) packs: BTreeMap<String, String>,
     sequence: usize,
     finished_steps: usize,
     /// Pulumi reports the stack's outputs last, after the deletes.
@@ -99,7 +101,7 @@ struct State<'a> {
 
 impl EventEncoder {
     pub fn new(options: Options) -> Self {
-        EventEncoder { options, sequence: 0, finished_steps: 0, root: None }
+        EventEncoder { options, packs: BTreeMap::new(), sequence: 0, finished_steps: 0, root: None }
     }
 
     pub fn prelude(&mut self, config: &Config, time: i64) -> EncodedEvent {
@@ -149,7 +151,7 @@ impl EventEncoder {
             "maybeCorrupt": conclusion.left_pending,
             "durationSeconds": conclusion.duration.as_secs_f64().ceil() as u64,
             "resourceChanges": counts(conclusion),
-            "PolicyPacks": {},
+            "PolicyPacks": self.packs,
             "isPreview": self.options.preview,
             "result": super::result(conclusion),
         });
@@ -181,7 +183,7 @@ impl EventEncoder {
         EncodedEvent { line, is_internal: is_internal(step) }
     }
 
-    fn stamp(&mut self, key: &str, payload: &impl Serialize, time: i64) -> EncodedEvent {
+    pub(super) fn stamp(&mut self, key: &str, payload: &impl Serialize, time: i64) -> EncodedEvent {
         self.sequence += 1;
         EncodedEvent { line: stamped(self.sequence - 1, time, key, payload), is_internal: false }
     }

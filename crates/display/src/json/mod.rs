@@ -2,6 +2,7 @@
 
 mod digest;
 mod events;
+mod policy;
 mod values;
 
 use std::collections::BTreeMap;

@@ -116,6 +116,11 @@ impl<'a> Screen<'a> {
         }
     }
 
+    pub fn show_finding(&mut self, finding: &plumb_display::policy::Finding, in_detail: bool) {
+        self.report.record_finding(finding, in_detail);
+        self.emit(|encoder, time| [encoder.finding(finding, time)]);
+    }
+
     /// Writes the end of the run. The error is that of the event log.
     pub fn close(mut self, outcome: &Outcome) -> (Report, Result) {
         self.take_notices();
