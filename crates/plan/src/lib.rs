@@ -11,6 +11,7 @@ mod decide;
 mod delete;
 mod diff;
 mod drift;
+mod ephemeral;
 mod errand;
 mod graph;
 mod hooks;

@@ -17,6 +17,7 @@ use plumb_state::{
 };
 use plumb_value::Urn;
 
+use crate::ephemeral::Ephemerals;
 use crate::graph::Graph;
 use crate::identity::Registry;
 use crate::outside::Outside;
@@ -38,6 +39,7 @@ pub(crate) struct Run {
     pub outside: Outside,
     pub registry: RefCell<Registry>,
     pub providers: Providers,
+    pub ephemerals: Ephemerals,
     pub selection: Selection,
     pub drift: crate::drift::Drift,
     pub overlaps: RefCell<Overlaps>,
@@ -71,6 +73,7 @@ impl Run {
             registry: RefCell::default(),
             providers: Providers::new(),
             drift: Default::default(),
+            ephemerals: Ephemerals::default(),
             selection: Selection::new(&settings.selection, &snapshot),
             permits: Semaphore::new(if settings.parallel == 0 {
                 usize::MAX
