@@ -93,14 +93,18 @@ fn client(url: &Url) -> Result<reqwest::Client, Error> {
     if let Some(client) = CLIENT.get() {
         return Ok(client.clone());
     }
-    let client = reqwest::Client::builder()
-        .user_agent(concat!("plumb/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT)
+    let client = builder()
         .read_timeout(READ_TIMEOUT)
         .build()
         .map_err(|error| Error::transport(url, "cannot set up TLS", error))?;
     Ok(CLIENT.get_or_init(|| client).clone())
+}
+
+pub(crate) fn builder() -> reqwest::ClientBuilder {
+    reqwest::Client::builder()
+        .user_agent(concat!("plumb/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
 }
 
 /// A successful answer whose body is still to come.
@@ -110,6 +114,11 @@ pub struct Response {
 }
 
 impl Response {
+    /// Where the answer came from, after redirects.
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
     /// How much of the body is left, if the server said.
     pub fn length(&self) -> Option<u64> {
         self.inner.content_length()

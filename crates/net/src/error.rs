@@ -35,6 +35,11 @@ impl Error {
         Error { address: printable(url), cause }
     }
 
+    pub(crate) fn silence(url: &Url, waited: std::time::Duration) -> Self {
+        let cause = Cause::Transport(format!("no answer within {waited:?}"));
+        Error { address: printable(url), cause }
+    }
+
     pub(crate) fn refused(url: &Url, reason: impl Into<String>) -> Self {
         Error { address: printable(url), cause: Cause::Refused(reason.into()) }
     }

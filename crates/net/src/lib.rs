@@ -3,12 +3,15 @@
 //! Proxies come from `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, and certificates from the system
 //! or `SSL_CERT_FILE`, as for any other program on the machine.
 
+mod call;
 mod client;
 mod error;
 mod retry;
 
+pub use call::{Answer, Authorities, Call};
 pub use client::{Request, Response};
 pub use error::{Error, printable};
+pub use reqwest::Method;
 pub use retry::{Retry, retry};
 pub use url::Url;
 
