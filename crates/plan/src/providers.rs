@@ -240,8 +240,10 @@ impl Run {
     }
 
     /// `<package>:*` from the stack's configuration, each value as text, as Pulumi stores it.
+    /// The providers of dynamic resources get all of it, under its full keys.
     fn package_config(&self, package: &str) -> PropertyMap {
-        let prefix = format!("{package}:");
+        let is_dynamic = matches!(package, "pulumi-nodejs" | "pulumi-python");
+        let prefix = if is_dynamic { String::new() } else { format!("{package}:") };
         let own = self
             .settings
             .config

@@ -8,12 +8,12 @@ use plumb_builtin::{HOST_PACKAGE, HostProvider, PULUMI_PACKAGE, PulumiProvider};
 use plumb_diag::Diagnostic;
 use plumb_host_pulumi::{HostSettings, PulumiLauncher};
 use plumb_host_tf::TerraformLauncher;
-use plumb_model::{PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN};
+use plumb_model::{Config, PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN};
 use plumb_ports::{Launcher, Log, Provider};
 
 use super::other_stacks::OtherStacks;
 use super::plugin_news::PluginNews;
-use crate::commands::plugin::setup;
+use crate::commands::plugin::{code, setup};
 use crate::context::{Context, env};
 use crate::error::Result;
 use crate::session::Stack;
@@ -28,7 +28,12 @@ pub struct Router {
 
 impl Router {
     /// `folder` is the program's, in which providers run.
-    pub fn new(stack: &Stack, folder: &Path, news: &PluginNews) -> Result<Self> {
+    pub fn new(
+        stack: &Stack,
+        folder: &Path,
+        config: Arc<Config>,
+        news: &PluginNews,
+    ) -> Result<Self> {
         let (context, project) = (&stack.session.context, stack.session.project().ok());
         let root = project.map_or(folder, |project| &project.dir).to_owned();
         let name = stack.name.project().to_owned();
@@ -48,11 +53,14 @@ impl Router {
             log_flags: log_flags(context),
         };
         let plugins = setup::plugins(context, project, news.observer())?;
+        let source_plugins = code::source_plugins(&plugins, project);
         Ok(Router {
             root: project.map(|_| root),
             stacks: Arc::new(OtherStacks { session: stack.session.clone(), project: name }),
             terraform: TerraformLauncher::new(terraform),
-            pulumi: PulumiLauncher::new(plugins, pulumi),
+            pulumi: PulumiLauncher::new(plugins, pulumi)
+                .with_config(config)
+                .with_source_plugins(source_plugins),
         })
     }
 }

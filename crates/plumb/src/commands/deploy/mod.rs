@@ -14,6 +14,7 @@ mod launcher;
 mod other_stacks;
 mod pending;
 mod plugin_news;
+mod program;
 mod screen;
 mod setup;
 

@@ -3,11 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use plumb_diag::Diagnostic;
 use plumb_display::Action;
 use plumb_engine::Engine;
 use plumb_host_pulumi::InlineProgram;
-use plumb_host_yaml::YamlProgram;
 use plumb_model::{Config, Settings};
 use plumb_ports::Program;
 use plumb_project::{ConfigKey, StackConfig};
@@ -55,12 +53,9 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
         .map(|(project, address)| InlineProgram::new(address, program_folder(project)))
         .transpose()?
         .map(|program| Arc::new(program) as Arc<dyn Program>);
-    let program = with_program.filter(|_| inline.is_none()).map(load_program).transpose()?;
-    let folder = match (&program, project) {
-        (Some(program), _) => program.directory().to_owned(),
-        (None, Some(project)) => program_folder(project),
-        (None, None) => context.cwd()?,
-    };
+    let load = |project| super::program::load(context, request, project);
+    let program = with_program.filter(|_| inline.is_none()).map(load).transpose()?;
+    let folder = project.map_or_else(|| context.cwd(), |project| Ok(program_folder(project)))?;
 
     let stack = choose_stack(&session, request).await?;
     let mut file =
@@ -75,8 +70,8 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
     if project.is_none() {
         context.warn("there is no project here, so providers read relative paths from this folder");
     }
-    let news = PluginNews::default();
-    let launcher = Router::new(&stack, &folder, &news)?;
+    let (config, news) = (Arc::new(config), PluginNews::default());
+    let launcher = Router::new(&stack, &folder, config.clone(), &news)?;
     Ok(Deployment {
         context,
         request,
@@ -84,7 +79,7 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
             project: stack.name.project().to_owned(),
             stack: stack.name.name().to_owned(),
             refresh,
-            config: Arc::new(config),
+            config,
             drift: super::drift_rules::drift_rules(project)?,
             random_seed: random_seed()?,
             ..request.settings.clone()
@@ -94,7 +89,7 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
         engine: Engine::new(Arc::new(launcher), Arc::new(plumb_assets::Hasher::new(folder))),
         file,
         stored_config,
-        program: inline.or(program.map(|program| Arc::new(program) as Arc<dyn Program>)),
+        program: inline.or(program),
         packages: Default::default(),
         writer: None,
         cancel: interrupt::watch(context)?,
@@ -125,21 +120,6 @@ impl Deployment<'_> {
         }
         self.engine.shutdown().await;
         Ok(released?)
-    }
-}
-
-fn load_program(project: &ProjectFile) -> Result<YamlProgram> {
-    match &project.settings.runtime {
-        Some(runtime) if runtime.name == "yaml" => {
-            Ok(YamlProgram::load(&project.settings, &project.dir)?)
-        }
-        Some(runtime) => {
-            let message = format!("plumb cannot run `{}` programs", runtime.name);
-            let hint = "it runs `yaml` ones; `refresh` and `destroy` work with any runtime";
-            Err(Diagnostic::error(message).at(runtime.span.clone()).with_hint(hint).into())
-        }
-        None => Err(Error::new("the project names no `runtime`, so there is no program to run")
-            .with_hint("add `runtime: yaml` to Pulumi.yaml")),
     }
 }
 

@@ -41,7 +41,7 @@ fn packages_that_cannot_run_say_why_and_where() {
     let cloud = Cloud::new();
     cloud.write("source/PulumiPlugin.yaml", "runtime: python\n");
     let cases = [
-        ("./source", "is source code"),
+        ("./source", "has nothing to run"),
         ("./nowhere", "there is no such file"),
         ("example.com/team/parts", "Git repository"),
     ];
