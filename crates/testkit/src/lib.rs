@@ -21,6 +21,7 @@ mod sandbox;
 pub mod services;
 pub mod soak;
 mod tarball;
+pub mod terraform;
 pub mod tools;
 mod wait;
 

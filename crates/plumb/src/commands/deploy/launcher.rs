@@ -14,7 +14,7 @@ use plumb_ports::{Launcher, Log, Provider};
 use super::other_stacks::OtherStacks;
 use super::plugin_news::PluginNews;
 use crate::commands::plugin::{code, setup};
-use crate::context::{Context, env};
+use crate::context::Context;
 use crate::error::Result;
 use crate::session::Stack;
 
@@ -37,13 +37,7 @@ impl Router {
         let (context, project) = (&stack.session.context, stack.session.project().ok());
         let root = project.map_or(folder, |project| &project.dir).to_owned();
         let name = stack.name.project().to_owned();
-        let terraform = plumb_host_tf::Options {
-            mirrors: setup::terraform_mirrors(context)?,
-            project_dir: root.clone(),
-            provider_logs: context.globals.logflow
-                || (["TF_LOG_PROVIDER", "TF_LOG"].into_iter().find_map(env))
-                    .is_some_and(|level| !level.eq_ignore_ascii_case("off")),
-        };
+        let terraform = super::terraform::launcher(context, &root)?;
         let pulumi = HostSettings {
             project: name.clone(),
             root: root.clone(),
@@ -57,7 +51,7 @@ impl Router {
         Ok(Router {
             root: project.map(|_| root),
             stacks: Arc::new(OtherStacks { session: stack.session.clone(), project: name }),
-            terraform: TerraformLauncher::new(terraform),
+            terraform,
             pulumi: PulumiLauncher::new(plugins, pulumi)
                 .with_config(config)
                 .with_source_plugins(source_plugins),

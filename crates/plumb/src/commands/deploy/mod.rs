@@ -17,6 +17,7 @@ mod plugin_news;
 mod program;
 mod screen;
 mod setup;
+pub mod terraform;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
