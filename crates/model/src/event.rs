@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use plumb_diag::Diagnostic;
+use plumb_diag::{Diagnostic, Span};
 use plumb_state::ResourceState;
 use plumb_value::Urn;
 
@@ -44,6 +44,8 @@ pub struct Step {
     /// Why the step is taken, and why each differing field is changed or skipped. For a finished
     /// refresh: what changed since the last apply.
     pub reasons: Vec<plumb_drift::Entry>,
+    /// Where the program declares the resource.
+    pub declared_at: Option<Span>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -124,7 +126,17 @@ impl Step {
         new: Option<Arc<ResourceState>>,
     ) -> Self {
         let (diff, reasons) = Default::default();
-        Step { op, urn, old, new, diff, cause: None, refreshed_as: None, reasons }
+        Step {
+            op,
+            urn,
+            old,
+            new,
+            diff,
+            cause: None,
+            refreshed_as: None,
+            reasons,
+            declared_at: None,
+        }
     }
 
     /// Whether it stands for a change of its own, and is not a refresh or a part of a replacement.

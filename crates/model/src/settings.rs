@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use plumb_value::{ProviderRef, TypeToken, Urn, Value};
 
-use crate::PackageSpec;
+use crate::{PackageSpec, PlannedStep};
 
 /// Stack configuration by `namespace:name`, decrypted, with secrets marked at any depth.
 /// A top-level scalar is a string: its source text.
@@ -36,6 +36,14 @@ pub struct Settings {
     pub legacy_diff: bool,
     /// The project's `plumb.drift`.
     pub drift: plumb_drift::RuleSet,
+    /// The reviewed steps. The run stops before it departs from them.
+    pub plan: Option<Arc<[PlannedStep]>>,
+    /// With a refresh that runs the program: ends with the program, which gets the stored outputs,
+    /// and reports a step for each stored resource that it registers.
+    pub rehearsal: bool,
+    /// In the preview of a program that skips code on unknowns: lists the delete of a protected
+    /// resource, for the caller to refuse once it knows that the program has really dropped it.
+    pub defers_protection: bool,
     pub pending_creates: PendingCreates,
     /// RFC 3339, for the resources that this run creates or modifies.
     pub started_at: Arc<str>,
