@@ -138,7 +138,8 @@ impl Report {
             false => (&mut counts.advisory, Severity::Warning, Tone::Changed),
         };
         *count += 1;
-        let rating = violation.severity.map(|word| format!(", {word} severity")).unwrap_or_default();
+        let rating =
+            violation.severity.map(|word| format!(", {word} severity")).unwrap_or_default();
         let heading = format!("[{}] {policy} ({}{rating})", violation.level(), pack.label());
         let text = format!("{heading}\n{}", self.options.mask(message));
         let diagnostic = Diagnostic::new(severity, text.trim_end());

@@ -59,7 +59,9 @@ fn summary(tally: &Tally) -> (&'static str, Json) {
         Subject::Remediating(urn) => {
             ("policyRemediateSummaryEvent", json!({"resourceUrn": urn.as_str()}))
         }
-        Subject::Resource(urn) => ("policyAnalyzeSummaryEvent", json!({"resourceUrn": urn.as_str()})),
+        Subject::Resource(urn) => {
+            ("policyAnalyzeSummaryEvent", json!({"resourceUrn": urn.as_str()}))
+        }
         Subject::Stack => ("policyAnalyzeStackSummaryEvent", json!({})),
     };
     for (name, policies) in [("passed", &tally.passed), ("failed", &tally.failed)] {

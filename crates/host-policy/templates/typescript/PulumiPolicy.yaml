@@ -1,0 +1,2 @@
+runtime: nodejs
+version: 0.0.1
