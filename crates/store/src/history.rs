@@ -1,15 +1,22 @@
+//! A stack's updates, numbered from 1 in the order of their time stamps, each with its checkpoint.
+
+mod copy;
+
 use std::collections::BTreeMap;
 
+use plumb_checkpoint::Document;
+use plumb_diag::Diagnostic;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::layout::{split_checkpoint_name, stamp};
-use crate::{Backend, Result, StackRef, StackWriter};
+use crate::lifecycle::rename_urns;
+use crate::{Backend, Listed, Result, StackRef, StackWriter, StoreError, off_thread};
 
 /// One `up`, `refresh`, `destroy` or `import`, as Pulumi records it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct UpdateRecord {
-    /// `update`, `refresh`, `destroy` or `resource-import`.
+    /// `update`, `refresh`, `destroy`, `resource-import`, or `import` for a whole state.
     pub kind: String,
     /// Unix seconds.
     pub start_time: i64,
@@ -43,23 +50,102 @@ fn null_as_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
 
+/// What a file of the history has before `.history.json` or `.checkpoint.json`.
+fn stem<'a>(file: &'a Listed, ending: &str) -> Option<&'a str> {
+    split_checkpoint_name(&file.name)?.0.strip_suffix(ending)
+}
+
+/// The oldest first, each with its stem.
+fn records(files: &[Listed]) -> Vec<(&str, &Listed)> {
+    let mut records: Vec<_> =
+        files.iter().filter_map(|file| Some((stem(file, ".history")?, file))).collect();
+    records.sort_by_key(|(stem, _)| *stem);
+    records
+}
+
 impl Backend {
     /// The newest first.
     pub async fn history(&self, stack: &StackRef, page: Page) -> Result<Vec<UpdateRecord>> {
-        let folder = stack.history_folder();
-        let is_record = |file: &str| {
-            split_checkpoint_name(file).is_some_and(|(stem, _)| stem.ends_with(".history"))
-        };
-        let files =
-            self.files(&folder).await?.into_iter().rev().filter(|file| is_record(&file.name));
-        let skipped = page.size.saturating_mul(page.number.saturating_sub(1));
-        let mut records = Vec::new();
-        for file in files.skip(skipped).take(if page.size == 0 { usize::MAX } else { page.size }) {
-            records
-                .extend(self.get_json::<UpdateRecord>(&format!("{folder}/{}", file.name)).await?);
-        }
-        Ok(records)
+        let numbered = self.numbered_history(stack, page).await?;
+        Ok(numbered.into_iter().map(|(_, record)| record).collect())
     }
+
+    /// The newest first, each with the number that [`Self::load_version`] takes.
+    pub async fn numbered_history(
+        &self,
+        stack: &StackRef,
+        page: Page,
+    ) -> Result<Vec<(u64, UpdateRecord)>> {
+        let folder = stack.history_folder();
+        let files = self.files(&folder).await?;
+        let skipped = page.size.saturating_mul(page.number.saturating_sub(1));
+        let size = if page.size == 0 { usize::MAX } else { page.size };
+        let mut found = Vec::new();
+        for (index, (_, file)) in records(&files).iter().enumerate().rev().skip(skipped).take(size)
+        {
+            let record = self.get_json::<UpdateRecord>(&format!("{folder}/{}", file.name)).await?;
+            found.extend(record.map(|record| (index as u64 + 1, record)));
+        }
+        Ok(found)
+    }
+
+    /// The state after an update, with its secrets sealed and its integrity unchecked. If the stack
+    /// has been renamed since, the URNs have its present name.
+    pub async fn load_version(&self, stack: &StackRef, version: u64) -> Result<Document> {
+        let folder = stack.history_folder();
+        let files = self.files(&folder).await?;
+        let records = records(&files);
+        let index = usize::try_from(version).ok().and_then(|version| version.checked_sub(1));
+        let Some((wanted, _)) = index.and_then(|index| records.get(index)) else {
+            return Err(no_such_version(stack, version, records.len()).into());
+        };
+        let lost = || {
+            let place = self.blobs.locate(&format!("{folder}/{wanted}.checkpoint.json"));
+            Diagnostic::error(format!("the state of version {version} is gone: {place} is missing"))
+        };
+        let file = files.iter().find(|file| stem(file, ".checkpoint") == Some(wanted));
+        let key = format!("{folder}/{}", file.ok_or_else(lost)?.name);
+        let bytes = self.get(&key).await?.ok_or_else(lost)?;
+        let (name, stack) = (self.blobs.locate(&key), stack.clone());
+        off_thread(move || {
+            let bytes = crate::compression::decompress(bytes)
+                .map_err(|error| StoreError::io("decompress", &name, error))?;
+            let mut document = plumb_checkpoint::decode(&name, bytes)?;
+            document.folded_journal = None;
+            adopt_name(&mut document, &stack);
+            Ok(document)
+        })
+        .await
+    }
+
+    /// Whether the checkpoint can be fetched, but not understood.
+    pub async fn is_damaged(&self, stack: &StackRef) -> Result<bool> {
+        let key = stack.checkpoint_key(self.current_variant(stack).await?);
+        let bytes = self.get(&key).await?.ok_or_else(|| self.not_found(stack))?;
+        let is_understood = move || {
+            let bytes = crate::compression::decompress(bytes);
+            bytes.is_ok_and(|bytes| plumb_checkpoint::decode(&key, bytes).is_ok())
+        };
+        Ok(!off_thread(is_understood).await)
+    }
+}
+
+fn adopt_name(document: &mut Document, stack: &StackRef) {
+    let is_renamed = document.snapshot.resources.first().is_some_and(|state| {
+        (state.urn.stack(), state.urn.project()) != (stack.name(), stack.project())
+    });
+    if is_renamed {
+        rename_urns(&mut document.snapshot, stack);
+    }
+}
+
+fn no_such_version(stack: &StackRef, version: u64, count: usize) -> Diagnostic {
+    let hint = match count {
+        0 => "it has never been updated".to_owned(),
+        1 => "its only version is 1".to_owned(),
+        _ => format!("its versions are 1 to {count}; `plumb stack history` lists them"),
+    };
+    Diagnostic::error(format!("the stack {stack} has no version {version}")).with_hint(hint)
 }
 
 impl StackWriter {
