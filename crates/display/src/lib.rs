@@ -3,17 +3,24 @@
 //! A [`Report`] records the events of one run and renders them as text or as one JSON document. An
 //! [`EventEncoder`] writes each as a line of JSON. The time and the terminal's size are arguments.
 
+mod alignment;
 mod difference;
+mod document;
+mod drift;
 mod json;
+mod markdown;
 pub mod policy;
 mod progress;
 mod properties;
+mod reasons;
 mod report;
 mod sides;
 mod step;
 mod style;
 mod summary;
 mod tree;
+mod verification;
+mod why;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -22,8 +29,10 @@ use std::time::Duration;
 use plumb_model::ResourceChanges;
 use plumb_value::Redactor;
 
+pub use drift::judged_by_drift;
 pub use json::{EncodedEvent, EventEncoder};
 pub use report::Report;
+pub use why::{Origin, Tracer};
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -43,6 +52,15 @@ pub struct Options {
     pub suppress_outputs: bool,
     /// The configuration's secrets, which are masked even in values that have lost their mark.
     pub known_secrets: Option<Arc<Redactor>>,
+    /// The steps come with reasons: a preview says if it has not read the remote, and JSON has
+    /// `reasons` even where there are none.
+    pub classified: bool,
+    /// Adds the fields that differ and are skipped.
+    pub explain: bool,
+    /// The run is a refresh whose events have been [`judged_by_drift`].
+    pub drift: bool,
+    /// The lines are for [`Report::markdown`]: without colour, and with signs in the first column.
+    pub markdown: bool,
 }
 
 /// The command that a run belongs to.

@@ -1,15 +1,17 @@
 //! Writes values and their differences as indented lines.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
+use plumb_drift::Part;
 use plumb_value::{
     Archive, ArchiveEntry, ArchiveSource, Asset, AssetSource, MASK, PropertyPath, Segment, Value,
 };
 use similar::{ChangeTag, TextDiff};
 
-use crate::Options;
-use crate::difference::{Difference, Effect, is_internal};
+use crate::difference::{self, Difference, Effect, is_internal};
 use crate::style::{Tone, counted, printable};
+use crate::{Options, document};
 
 /// Without `--show-full-output`, what is cut from long values.
 const MAX_CHARACTERS: usize = 160;
@@ -33,35 +35,56 @@ pub(crate) struct PropertyWriter<'a> {
     lines: Vec<String>,
     /// Goes at the end of the next line.
     remark: Option<&'static str>,
+    /// Goes after that.
+    comment: Option<Rc<str>>,
 }
 
 impl<'a> PropertyWriter<'a> {
     pub fn new(options: &'a Options, brief: bool) -> Self {
-        PropertyWriter { options, brief, lines: Vec::new(), remark: None }
+        PropertyWriter { options, brief, lines: Vec::new(), remark: None, comment: None }
     }
 
     /// Nests the differences under the keys that their paths share. At or beneath a `hidden` path,
     /// it says only that there is one.
     pub fn write(mut self, differences: &[Difference], hidden: &[PropertyPath]) -> Vec<String> {
-        let mut previous: &[Segment] = &[];
+        let is_shown =
+            |difference: &&Difference| !difference.path.root_key().is_some_and(is_internal);
+        self.nest(0, differences.iter().filter(is_shown), hidden);
+        self.lines
+    }
+
+    fn nest<'d>(
+        &mut self,
+        base: usize,
+        differences: impl IntoIterator<Item = &'d Difference<'d>>,
+        hidden: &[PropertyPath],
+    ) {
+        let mut previous: &[Part] = &[];
         for difference in differences {
-            let path = &difference.path;
-            let hidden_at = hidden.iter().filter(|h| h.contains(path)).map(|h| h.0.len()).min();
-            let shown = &path.0[..hidden_at.map_or(path.0.len(), |at| at.max(1).min(path.0.len()))];
+            let (parts, path) = (&difference.path.0, difference.path.property_path());
+            let hidden_at = hidden.iter().filter(|h| h.contains(&path)).map(|h| h.0.len()).min();
+            let shown = &parts[..hidden_at.map_or(parts.len(), |at| at.max(1).min(parts.len()))];
+            let shown = shown.strip_suffix(&[Part::Text]).unwrap_or(shown);
             let Some((last, parents)) = shown.split_last() else { continue };
-            if path.root_key().is_some_and(is_internal) || hidden_at.is_some() && shown == previous
-            {
+            if hidden_at.is_some() && shown == previous {
                 continue;
             }
             let shared = parents.iter().zip(previous).take_while(|(a, b)| a == b).count();
-            for (depth, parent) in parents.iter().enumerate().skip(shared) {
-                self.line(depth, CHANGED, &format!("{}:", self.label(parent)));
+            let mut depth = base;
+            for (at, parent) in parents.iter().enumerate().filter(|(_, part)| **part != Part::Text)
+            {
+                if at >= shared {
+                    let kind = if shown[at + 1] == Part::Text { " (document)" } else { "" };
+                    self.line(depth, CHANGED, &format!("{}:{kind}", self.label(parent)));
+                }
+                depth += 1;
             }
             previous = shown;
             if difference.effect == Effect::Replaces {
                 self.remark = Some("(forces replacement)");
             }
-            let (depth, label) = (parents.len(), self.label(last));
+            self.comment.clone_from(&difference.comment);
+            let label = self.label(last);
             let hides_part = || hidden.iter().any(|h| path.contains(h) && reaches(difference, h));
             if hidden_at.is_some() || hides_part() {
                 let mark = if difference.effect == Effect::None { KEPT } else { CHANGED };
@@ -70,11 +93,17 @@ impl<'a> PropertyWriter<'a> {
                 self.difference(depth, &label, difference);
             }
         }
-        self.lines
     }
 
     fn difference(&mut self, depth: usize, label: &str, difference: &Difference) {
         match (difference.old, difference.new) {
+            _ if difference.effect == Effect::Reorders => {
+                self.line(
+                    depth,
+                    CHANGED,
+                    &format!("{label}: the other elements change their order too"),
+                );
+            }
             (_, Some(value)) if difference.effect == Effect::None => {
                 self.value(depth, KEPT, label, value);
             }
@@ -87,6 +116,8 @@ impl<'a> PropertyWriter<'a> {
 
     fn change(&mut self, depth: usize, label: &str, old: &Value, new: &Value) {
         match (old, new) {
+            (Value::String(old), Value::String(new))
+                if self.document_change(depth, label, old, new) => {}
             (Value::String(old), Value::String(new)) if is_block(old) || is_block(new) => {
                 self.line(depth, CHANGED, &format!("{label}: |"));
                 self.text_change(depth + 1, old, new);
@@ -107,6 +138,28 @@ impl<'a> PropertyWriter<'a> {
                 }
             }
         }
+    }
+
+    /// Returns whether both strings hold a document, and have been shown by its structure.
+    fn document_change(&mut self, depth: usize, label: &str, old: &str, new: &str) -> bool {
+        let (old, new) = (self.options.redact(old), self.options.redact(new));
+        // They may differ in nothing but a secret that has just been masked.
+        let Some(documents) = document::parse_both(&old, &new).filter(|_| old != new) else {
+            return false;
+        };
+        let differences = difference::within(&documents.old, &documents.new);
+        let language = documents.language;
+        match differences.first() {
+            None => {
+                self.line(depth, CHANGED, &format!("{label}: ({language}) only its layout differs"))
+            }
+            Some(whole) if whole.path.is_empty() => return false,
+            Some(_) => {
+                self.line(depth, CHANGED, &format!("{label}: ({language})"));
+                self.nest(depth + 1, &differences, &[]);
+            }
+        }
+        true
     }
 
     fn archive_change(&mut self, depth: usize, label: &str, old: &Archive, new: &Archive) {
@@ -213,6 +266,24 @@ impl<'a> PropertyWriter<'a> {
         }
     }
 
+    fn one_line(&self, value: &Value) -> String {
+        match value {
+            Value::Array(items) => {
+                format!(
+                    "[{}]",
+                    Vec::from_iter(items.iter().map(|item| self.one_line(item))).join(", ")
+                )
+            }
+            Value::Object(map) => {
+                let field = |(key, item): (&String, _)| {
+                    format!("{}: {}", self.key(key), self.one_line(item))
+                };
+                format!("{{{}}}", Vec::from_iter(map.iter().map(field)).join(", "))
+            }
+            other => self.inline(other, false),
+        }
+    }
+
     fn asset(&self, asset: &Asset) -> String {
         let source = match &asset.source {
             AssetSource::Text(_) => "text".into(),
@@ -229,11 +300,13 @@ impl<'a> PropertyWriter<'a> {
         format!("archive({source}{})", short_hash(archive.hash.as_deref()))
     }
 
-    fn label(&self, segment: &Segment) -> String {
-        match segment {
-            Segment::Key(key) => self.key(key),
-            Segment::Index(index) => format!("[{index}]"),
-            Segment::Any => "*".into(),
+    fn label(&self, part: &Part) -> String {
+        match part {
+            Part::Key(key) => self.key(key),
+            element => {
+                let text = plumb_drift::FieldPath(vec![element.clone()]).to_string();
+                printable(&self.options.redact(&text)).into_owned()
+            }
         }
     }
 
@@ -250,13 +323,25 @@ impl<'a> PropertyWriter<'a> {
     }
 
     fn line(&mut self, depth: usize, Mark(sign, tone): Mark, text: &str) {
-        let line = format!("{:1$}{sign} {text}", "", depth * 2);
+        let indent = "  ".repeat(depth);
+        let line = match self.options.markdown {
+            true => format!("{sign} {indent}{text}"),
+            false => format!("{indent}{sign} {text}"),
+        };
         let mut line = self.options.paint(tone, &line).into_owned();
         if let Some(remark) = self.remark.take() {
             line.extend(["  ", &self.options.paint(Tone::Replaced, remark)]);
         }
+        if let Some(comment) = self.comment.take() {
+            line.extend(["  ", &comment]);
+        }
         self.lines.push(line);
     }
+}
+
+/// A value on one line, cut short unless the user asked for all of it.
+pub(crate) fn compact(value: &Value, options: &Options) -> String {
+    cut(&PropertyWriter::new(options, false).one_line(value), !options.full_output).into_owned()
 }
 
 /// Whether a value that is shown whole has something at the longer path `hidden`.
@@ -269,7 +354,7 @@ fn reaches(difference: &Difference, hidden: &PropertyPath) -> bool {
             (Some((segment, rest)), _) => segment.child_of(value).is_some_and(|v| has(v, rest)),
         }
     }
-    let rest = &hidden.0[difference.path.0.len()..];
+    let rest = &hidden.0[difference.path.property_path().0.len()..];
     difference.old.into_iter().chain(difference.new).any(|value| has(value, rest))
 }
 

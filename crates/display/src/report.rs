@@ -10,6 +10,7 @@ use plumb_state::ResourceState;
 use plumb_value::Urn;
 
 use crate::Options;
+use crate::step::shows_skip;
 
 /// How many finished steps the live display keeps in sight.
 const RECENT_STEPS: usize = 5;
@@ -113,6 +114,30 @@ impl Report {
         }
     }
 
+    pub(crate) fn has_read_remote(&self) -> bool {
+        let is_read = |step: &Step| {
+            step.op == StepOp::Refresh
+                && !step.old.as_ref().is_some_and(|old| old.refresh_before_update)
+        };
+        self.steps().any(is_read)
+    }
+
+    /// For the preview of an update that compared some object with the program, unread.
+    pub(crate) fn unread_notice(&self) -> Option<&'static str> {
+        let options = &self.options;
+        let is_unread = |step: &Step| {
+            step.old
+                .as_ref()
+                .is_some_and(|old| old.custom && !old.external && !old.refresh_before_update)
+                && !step.urn.is_provider()
+        };
+        let is_plan =
+            options.classified && options.preview && options.action == crate::Action::Update;
+        (is_plan && !self.has_read_remote() && self.steps().any(is_unread)).then_some(
+            "The remote was not read, so edits made there may not show. `--refresh` reads it.",
+        )
+    }
+
     /// The resource's last entry that passes the test.
     pub(crate) fn find(&self, urn: &Urn, test: impl Fn(&Entry) -> bool) -> Option<usize> {
         let row = &self.rows[*self.row_of.get(urn)?];
@@ -178,7 +203,12 @@ impl Report {
         match step.refreshed_as.unwrap_or(step.op) {
             _ if entry.phase == Phase::Failed => true,
             _ if step.urn.is_default_provider() => false,
-            StepOp::Same => self.options.show_sames || changes_record(step),
+            StepOp::Same => {
+                self.options.show_sames
+                    || changes_record(step)
+                    || step.is_unseen()
+                    || step.reasons.iter().any(|entry| shows_skip(step, entry, &self.options))
+            }
             StepOp::Read => self.options.show_reads,
             _ => true,
         }

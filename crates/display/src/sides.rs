@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use plumb_drift::{Entry, Part};
 use plumb_model::Step;
 use plumb_state::ResourceState;
 use plumb_value::{MASK, PropertyMap, PropertyPath, Segment, Value};
@@ -18,6 +19,7 @@ pub(crate) struct Sides {
     pub new_inputs: Arc<PropertyMap>,
     pub new_outputs: Arc<PropertyMap>,
     secret_texts: BTreeSet<String>,
+    show_secrets: bool,
 }
 
 /// The paths that lead to secrets.
@@ -47,6 +49,7 @@ impl Sides {
             new_inputs,
             new_outputs,
             secret_texts: BTreeSet::new(),
+            show_secrets,
         };
         if sides.maps().iter().any(|map| map.values().any(Value::contains_secrets)) {
             if show_secrets { sides.reveal() } else { sides.spread_marks() }
@@ -58,6 +61,35 @@ impl Sides {
     pub fn visible_part(&self, path: &PropertyPath) -> PropertyPath {
         let depth = self.maps().into_iter().filter_map(|map| secret_depth(map, path)).min();
         PropertyPath(path.0[..depth.unwrap_or(path.0.len())].to_vec())
+    }
+
+    /// The entry, with whatever is secret in one of its values or on one of the sides secret in all.
+    pub fn blind(&self, entry: &Entry) -> Entry {
+        let mut entry = entry.clone();
+        let whole = entry.path.property_path();
+        let values = [&mut entry.old, &mut entry.new, &mut entry.remote].into_iter().flatten();
+        let values: Vec<&mut Value> = values.collect();
+        if self.show_secrets {
+            values.into_iter().for_each(Value::reveal_all);
+            return entry;
+        }
+        let (path, mut places, mut texts) =
+            (self.visible_part(&whole), SecretPlaces::default(), self.secret_texts.clone());
+        let on_sides: Vec<Value> =
+            self.maps().into_iter().filter_map(|map| path.get(map)).collect();
+        let all = values.iter().map(|value| &**value).chain(&on_sides);
+        all.filter(|value| value.contains_secrets())
+            .for_each(|value| places.learn(value, &mut texts));
+        values.into_iter().for_each(|value| mark(value, Some(&places), &texts));
+        if on_sides.iter().any(Value::is_secret) {
+            entry.path.0.truncate(path.0.len());
+        }
+        for part in &mut entry.path.0 {
+            if let Part::Element { key, .. } = part {
+                key.take_if(|(_, value)| texts.iter().any(|secret| value.contains(secret)));
+            }
+        }
+        entry
     }
 
     /// An ID cannot be marked, though providers often make it from an input that is.

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use plumb_model::{Cause, Step, StepOp};
-use plumb_value::{PropertyMap, PropertyPath};
+use plumb_value::{PropertyMap, PropertyPath, Value};
 
 use crate::difference::{self, is_internal};
 use crate::properties::PropertyWriter;
 use crate::report::{Entry, Phase, Report};
 use crate::sides::Sides;
 use crate::style::{Tone, duration, printable, wording};
-use crate::{Detail, Options};
+use crate::{Detail, Options, reasons};
 
 /// More fields than this would bury the rest of the line, and the diff marks them all.
 const MAX_NAMED_FIELDS: usize = 4;
@@ -18,6 +18,9 @@ const MAX_NAMED_FIELDS: usize = 4;
 impl Report {
     /// The step's mark, padded to the width of the gutter.
     pub(crate) fn gutter(&self, entry: &Entry) -> String {
+        if entry.step.is_unseen() {
+            return format!(" {} ", self.options.paint(Tone::Changed, "? "));
+        }
         let words = wording(entry.step.refreshed_as.unwrap_or(entry.step.op));
         let tone = if entry.phase == Phase::Failed { Tone::Failed } else { words.tone };
         format!(" {} ", self.options.paint(tone, &format!("{:2}", words.mark)))
@@ -31,6 +34,10 @@ impl Report {
             (Phase::Failed, _) => {
                 return options.paint(Tone::Failed, &format!("{} failed", words.planned)).into();
             }
+            _ if step.is_unseen() => {
+                let verdict = options.paint(Tone::Changed, "not known");
+                return format!("{verdict}: the update may keep, change or delete it");
+            }
             (Phase::Running, _) if !options.preview => words.running,
             (_, Some(StepOp::Same)) => "unchanged",
             (_, Some(StepOp::Delete)) => "deleted remotely",
@@ -43,10 +50,27 @@ impl Report {
             let took = format!(" ({})", duration(entry.took));
             text.to_mut().push_str(&options.paint(Tone::Faint, &took));
         }
-        match remarks(step, options).join("; ") {
+        let mut remarks = remarks(step, options);
+        remarks.extend(self.doubt(step).map(String::from));
+        match remarks.join("; ") {
             remarks if remarks.is_empty() => text.into(),
             remarks => format!("{text}: {remarks}"),
         }
+    }
+
+    /// What a previewed step rests on that only the update will know.
+    fn doubt(&self, step: &Step) -> Option<&'static str> {
+        if !self.options.preview || !matches!(step.op, StepOp::Update | StepOp::Replace) {
+            return None;
+        }
+        let has_unknowns = |entry: &Entry| {
+            entry.step.new.iter().flat_map(|new| new.inputs.values()).any(Value::contains_unknowns)
+        };
+        let provider = step.new.as_ref()?.provider.as_ref();
+        if provider.is_some_and(|provider| self.find(&provider.urn, has_unknowns).is_some()) {
+            return Some("a guess, as its provider's configuration is not known yet");
+        }
+        reasons::hinges_on_unknowns(step).then_some("only if the unknown turns out to differ")
     }
 }
 
@@ -126,8 +150,13 @@ pub(crate) fn details(step: &Step, options: &Options) -> Vec<String> {
     if options.detail == Detail::Steps || step.op == CreateReplacement {
         return Vec::new();
     }
+    if !full && !options.explain && matches!(step.op, Create | Delete | Same) {
+        return Vec::new();
+    }
     let (sides, nothing) = (Sides::of(step, options.show_secrets), PropertyMap::new());
+    let entries = reasons::of_fields(step, &sides);
     let differences = match step.op {
+        Refresh if options.drift => reasons::drift(&entries, options),
         Refresh if step.refreshed_as == Some(Update) && !step.urn.is_root_stack() => {
             match difference::between(&sides.old_outputs, &sides.new_outputs) {
                 none if none.is_empty() => {
@@ -136,22 +165,40 @@ pub(crate) fn details(step: &Step, options: &Options) -> Vec<String> {
                 outputs => outputs,
             }
         }
-        Update | Replace if full => {
-            difference::with_context(difference::planned(&step.diff, &sides), &sides.new_inputs)
-        }
-        Update | Replace => difference::planned(&step.diff, &sides),
-        _ if !full => return Vec::new(),
+        Update | Replace if full => difference::with_context(
+            reasons::changes(step, &entries, &sides, options),
+            &sides.new_inputs,
+        ),
+        Update | Replace => reasons::changes(step, &entries, &sides, options),
+        _ if !full => Vec::new(),
         Create | Import | ImportReplacement => difference::between(&nothing, &sides.new_inputs),
         Delete => difference::between(&sides.old_inputs, &nothing),
         Same | Read => difference::with_context(Vec::new(), &sides.new_inputs),
         _ => Vec::new(),
     };
-    let state = step.new.as_ref().or(step.old.as_ref());
-    let hidden: Vec<PropertyPath> =
-        state.iter().flat_map(|state| &state.hide_diff).flat_map(|path| path.parse()).collect();
+    let hidden = hidden_paths(step);
     let mut lines = if full { identity(step, &sides, options) } else { Vec::new() };
     lines.extend(PropertyWriter::new(options, !options.full_output).write(&differences, &hidden));
+    for entry in entries.iter().filter(|entry| shows_skip(step, entry, options)) {
+        let summary = format!("= {}", reasons::summary(entry, &hidden, options));
+        lines.push(format!(
+            "{}  {}",
+            options.paint(Tone::Faint, &summary),
+            reasons::comment(entry, options)
+        ));
+    }
     lines
+}
+
+/// The refresh before a plan leaves its skips to the step that follows.
+pub(crate) fn shows_skip(step: &Step, entry: &plumb_drift::Entry, options: &Options) -> bool {
+    let is_its_turn = if options.drift { !entry.is_drift() } else { step.is_logical() };
+    options.explain && entry.is_skip() && is_its_turn
+}
+
+pub(crate) fn hidden_paths(step: &Step) -> Vec<PropertyPath> {
+    let state = step.new.as_ref().or(step.old.as_ref());
+    state.iter().flat_map(|state| &state.hide_diff).flat_map(|path| path.parse()).collect()
 }
 
 fn identity(step: &Step, sides: &Sides, options: &Options) -> Vec<String> {

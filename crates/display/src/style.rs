@@ -19,6 +19,8 @@ pub(crate) enum Tone {
     Removed,
     Replaced,
     Read,
+    /// Someone else's doing.
+    Remote,
     Failed,
 }
 
@@ -35,7 +37,7 @@ impl Options {
     pub(crate) fn paint<'a>(&self, tone: Tone, text: &'a str) -> Cow<'a, str> {
         let style = Style::new().force_styling(true);
         let style = match tone {
-            _ if !self.color || text.is_empty() => return text.into(),
+            _ if !self.color || self.markdown || text.is_empty() => return text.into(),
             Tone::Plain => return text.into(),
             Tone::Faint => style.dim(),
             Tone::Heading => style.bold(),
@@ -44,6 +46,7 @@ impl Options {
             Tone::Removed => style.red(),
             Tone::Replaced => style.magenta(),
             Tone::Read => style.cyan(),
+            Tone::Remote => style.magenta().bold(),
             Tone::Failed => style.red().bold(),
         };
         style.apply_to(text).to_string().into()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use plumb_diag::Diagnostic;
-use plumb_model::{Config, StepOp};
+use plumb_model::{Config, Step, StepOp};
 use plumb_value::{PropertyMap, Urn};
 
 use crate::properties::PropertyWriter;
@@ -17,6 +17,7 @@ impl Report {
     pub fn heading(&self, stack: &str, config: Option<&Config>) -> String {
         let options = &self.options;
         let doing = match options.action {
+            _ if options.drift => "Looking for drift",
             action if options.preview => &format!("Previewing {}", action.noun()),
             Action::Update => "Updating",
             Action::Refresh => "Refreshing",
@@ -43,11 +44,14 @@ impl Report {
         let options = &self.options;
         let mut text = if with_tree { self.plan() } else { String::new() };
         text += &section(options, "Policies:", self.policy_lines());
-        text += &self.diagnostics();
+        text += &section(options, "Diagnostics:", self.diagnostic_lines());
         if !options.suppress_outputs {
             text += &section(options, "Outputs:", self.output_lines());
         }
         text += &section(options, "Resources:", self.count_lines(conclusion));
+        if let Some(notice) = self.unread_notice() {
+            text += &format!("\n{}\n", options.paint(Tone::Faint, notice));
+        }
         if !options.preview {
             let heading = options.paint(Tone::Heading, "Duration:");
             text += &format!("\n{heading} {}\n", duration(conclusion.duration));
@@ -64,7 +68,7 @@ impl Report {
     }
 
     /// Those of the whole run, then those of each resource under its name.
-    fn diagnostics(&self) -> String {
+    pub(crate) fn diagnostic_lines(&self) -> Vec<String> {
         let mut groups = BTreeMap::<Option<&Urn>, Vec<&Diagnostic>>::new();
         for diagnostic in &self.diagnostics {
             groups.entry(diagnostic.resource.as_ref()).or_default().push(diagnostic);
@@ -80,15 +84,15 @@ impl Report {
             }
             let indent = if resource.is_some() { "  " } else { "" };
             for diagnostic in diagnostics {
-                let text = diagnostic.render(self.options.color);
+                let text = diagnostic.render(self.options.color && !self.options.markdown);
                 lines.extend(text.lines().map(|line| format!("{indent}{line}")));
             }
         }
-        section(&self.options, "Diagnostics:", lines)
+        lines
     }
 
     /// A preview lists the outputs that change; an update, all of them.
-    fn output_lines(&self) -> Vec<String> {
+    pub(crate) fn output_lines(&self) -> Vec<String> {
         let mut steps = self.steps().filter(|step| step.urn.is_root_stack());
         let old = steps.clone().find_map(|step| step.old.as_deref());
         let new = self.stack_outputs.as_deref();
@@ -119,7 +123,7 @@ impl Report {
     }
 
     /// Worded as Pulumi's are, since scripts look for these lines.
-    fn count_lines(&self, conclusion: &Conclusion) -> Vec<String> {
+    pub(crate) fn count_lines(&self, conclusion: &Conclusion) -> Vec<String> {
         let options = &self.options;
         let mut counts = conclusion.changes.0.clone();
         if let (Some(replaced), false) = (counts.get_mut(&StepOp::Replace), options.preview) {
@@ -131,6 +135,10 @@ impl Report {
         for (op, count) in changed.clone() {
             let words = wording(*op);
             let line = match options.preview {
+                _ if options.drift => {
+                    let found = if *op == StepOp::Delete { "deleted" } else { "changed" };
+                    format!("  {:2}{count} {found} remotely", words.mark)
+                }
                 true => format!("  {:2}{count} to {}", words.mark, words.planned),
                 false => format!("  {:2}{count} {}", words.mark, words.done),
             };
@@ -146,6 +154,11 @@ impl Report {
         if !totals.is_empty() {
             lines.push(format!("  {}", totals.join(". ")));
         }
+        let is_unseen = |step: &&Step| step.is_unseen() && !step.urn.is_default_provider();
+        if let unseen @ 1.. = self.steps().filter(is_unseen).count() {
+            let line = format!("  ? {unseen} not known, and may be deleted");
+            lines.push(options.paint(Tone::Changed, &line).into());
+        }
         if self.failed > 0 {
             lines.push(options.paint(Tone::Failed, &format!("  {} errored", self.failed)).into());
         }
@@ -156,7 +169,7 @@ impl Report {
     }
 }
 
-fn section(options: &Options, heading: &str, lines: Vec<String>) -> String {
+pub(crate) fn section(options: &Options, heading: &str, lines: Vec<String>) -> String {
     if lines.is_empty() {
         return String::new();
     }

@@ -3,8 +3,8 @@
 use plumb_model::StepOp;
 
 use crate::report::{Entry, Phase, Report, Row};
-use crate::step;
 use crate::style::Tone;
+use crate::{Detail, reasons, step};
 
 /// Deeper resources are drawn at this depth, or the indentation alone would be quadratic.
 const MAX_DRAWN_DEPTH: usize = 24;
@@ -43,7 +43,8 @@ impl Report {
         let (mut roots, mut children) = (Vec::new(), vec![Vec::new(); self.rows.len()]);
         let mut reached_from = vec![None; self.rows.len()];
         let is_remarked = |row: usize| !self.policies.remarks(&self.rows[row].urn).is_empty();
-        for start in (0..self.rows.len()).filter(|row| !shown[*row].is_empty() || is_remarked(*row)) {
+        for start in (0..self.rows.len()).filter(|row| !shown[*row].is_empty() || is_remarked(*row))
+        {
             let mut next = Some(start);
             while let Some(row) = next.filter(|row| reached_from[*row].is_none()) {
                 reached_from[row] = Some(start);
@@ -64,7 +65,7 @@ impl Report {
     }
 
     /// A replacement shows as one step, unless it stopped halfway or its parts were asked for.
-    fn shown_entries(&self, row: &Row) -> Vec<&Entry> {
+    pub(crate) fn shown_entries(&self, row: &Row) -> Vec<&Entry> {
         let mut entries: Vec<&Entry> = row.entries.iter().map(|at| &self.entries[*at]).collect();
         let has = |op| entries.iter().any(|entry| entry.step.op == op);
         if has(StepOp::Replace) && !self.options.show_replacement_steps {
@@ -98,7 +99,12 @@ impl Report {
             text.extend(["    ", &lead, &title, "\n"]);
         }
         for entry in shown {
-            text.extend([&self.gutter(entry), &lead, &title, "  ", &self.verdict(entry), "\n"]);
+            text.extend([&self.gutter(entry), &lead, &title, "  ", &self.verdict(entry)]);
+            let reason = reasons::of_resource(&entry.step, &self.options);
+            if let Some(reason) = reason.filter(|_| self.options.detail != Detail::Steps) {
+                text.extend(["  ", &reasons::comment(reason, &self.options)]);
+            }
+            text.push('\n');
             for line in step::details(&entry.step, &self.options) {
                 text.extend(["    ", &beneath, &line, "\n"]);
             }

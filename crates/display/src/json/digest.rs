@@ -10,7 +10,9 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::values::{self, Blinded, Form};
-use super::{counts, diff_kind, is_default, is_internal, prefix, provider, severity, to_line};
+use super::{
+    Reason, counts, diff_kind, is_default, is_internal, prefix, provider, severity, to_line,
+};
 use crate::difference::visible_details;
 use crate::report::Report;
 use crate::sides::Sides;
@@ -21,14 +23,16 @@ use crate::{Conclusion, Options};
 struct Digest<'a> {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     config: BTreeMap<&'a str, String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    steps: Vec<DigestStep<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    steps: Option<Vec<DigestStep<'a>>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     diagnostics: Vec<DigestDiagnostic<'a>>,
     /// Nanoseconds.
     duration: u128,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     change_summary: BTreeMap<&'static str, usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remote_read: Option<bool>,
 }
 
 #[derive(Serialize)]
@@ -57,6 +61,11 @@ struct StepFields<'a> {
     #[serde(skip_serializing_if = "is_default")]
     replace_reasons: &'a [String],
     detailed_diff: Option<BTreeMap<String, serde_json::Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasons: Option<Vec<Reason<'a>>>,
+    /// The preview could not reach its declaration, so the update may keep, change or delete it.
+    #[serde(skip_serializing_if = "is_default")]
+    unseen: bool,
 }
 
 #[derive(Serialize)]
@@ -78,11 +87,11 @@ impl Report {
     pub fn digest(&self, config: &Config, conclusion: &Conclusion, indented: bool) -> String {
         let options = &self.options;
         let diagnostics = self.diagnostics.iter().filter(|d| d.severity != Severity::Debug);
+        let listed = self.steps().filter(|step| is_listed(step, options));
         let digest = Digest {
             config: values::config(config, options),
-            steps: (self.steps().filter(|step| is_listed(step, options)))
-                .map(|step| DigestStep(step, options))
-                .collect(),
+            steps: Some(listed.map(|step| DigestStep(step, options)).collect::<Vec<_>>())
+                .filter(|steps| options.drift || !steps.is_empty()),
             diagnostics: diagnostics
                 .map(|diagnostic| DigestDiagnostic {
                     urn: diagnostic.resource.as_ref().map(Urn::as_str),
@@ -92,6 +101,7 @@ impl Report {
                 .collect(),
             duration: conclusion.duration.as_nanos(),
             change_summary: counts(conclusion),
+            remote_read: options.classified.then(|| self.has_read_remote()),
         };
         if !indented {
             return to_line(&digest);
@@ -130,8 +140,11 @@ impl Report {
 fn is_listed(step: &Step, options: &Options) -> bool {
     match step.op {
         _ if is_internal(step) => false,
+        _ if options.drift => {
+            step.refreshed_as != Some(StepOp::Same) || (options.explain && !step.reasons.is_empty())
+        }
         _ if step.urn.is_root_stack() => true,
-        StepOp::Same => options.show_sames || protection_changes(step),
+        StepOp::Same => options.show_sames || protection_changes(step) || !step.reasons.is_empty(),
         StepOp::Refresh => true,
         _ => step.is_logical() || options.show_replacement_steps,
     }
@@ -154,7 +167,9 @@ impl Serialize for DigestStep<'_> {
             let fields = json!({"kind": diff_kind(property), "inputDiff": property.input_diff});
             (path.to_string(), fields)
         });
-        let op = Some(super::reported_op(step, options)).filter(|op| *op != StepOp::Same);
+        let op = Some(super::reported_op(step, options))
+            .filter(|op| options.drift || *op != StepOp::Same);
+        let entries: Vec<_> = step.reasons.iter().map(|entry| sides.blind(entry)).collect();
         StepFields {
             op: op.unwrap_or(step.op).as_str(),
             urn: step.urn.as_str(),
@@ -168,6 +183,9 @@ impl Serialize for DigestStep<'_> {
             diff_reasons: &diff.changed_keys,
             replace_reasons: &diff.replace_keys,
             detailed_diff: diff.detailed.is_some().then(|| details.collect()),
+            reasons: (options.classified || !entries.is_empty())
+                .then(|| entries.iter().map(|entry| Reason(entry, options)).collect()),
+            unseen: step.is_unseen(),
         }
         .serialize(serializer)
     }

@@ -111,6 +111,8 @@ impl EventEncoder {
     /// `None` for an event that Pulumi does not have, or not yet.
     pub fn encode(&mut self, event: &Event, time: i64) -> Option<EncodedEvent> {
         match event {
+            // A diagnostic tells of it, and Pulumi's readers expect a new state.
+            Event::StepStarted(step) | Event::StepFinished(step) if step.is_unseen() => None,
             Event::StepStarted(step) => Some(self.step(step, Phase::Running, time)),
             Event::StepFailed(step) => Some(self.step(step, Phase::Failed, time)),
             Event::StepFinished(step) => {

@@ -3,6 +3,7 @@
 mod digest;
 mod events;
 mod policy;
+mod reasons;
 mod values;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use plumb_model::{Diff, DiffKind, PropertyDiff, Step, StepOp};
 use serde::Serialize;
 
 pub use events::{EncodedEvent, EventEncoder};
+pub(crate) use reasons::Reason;
 
 use crate::{Action, Conclusion, Options, Verdict};
 

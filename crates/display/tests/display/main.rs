@@ -5,6 +5,8 @@
 mod differences;
 mod json;
 mod progress;
+mod reasons;
+mod small_diffs;
 mod tree;
 
 use std::sync::Arc;

@@ -1,0 +1,162 @@
+//! Puts a step's reasons into words, and its changed fields beside them.
+
+use std::collections::BTreeSet;
+
+use plumb_drift::{Action, Entry, Reason, Source};
+use plumb_model::{Step, StepOp};
+use plumb_value::{PropertyPath, Value};
+
+use crate::Options;
+use crate::difference::{self, Difference, Effect, is_internal};
+use crate::properties::compact;
+use crate::sides::Sides;
+use crate::style::{Tone, printable};
+
+/// Whose doing it is, in a few words.
+pub(crate) fn phrase(entry: &Entry, options: &Options) -> (Tone, String) {
+    let cause = entry.cause.as_ref().map(|urn| options.name(urn));
+    let text = match (entry.reason, entry.action, cause) {
+        (Reason::DependencyReplaced, _, Some(cause)) => {
+            return (Tone::Read, format!("follows the replacement of {cause}"));
+        }
+        (Reason::ConfigChanged | Reason::Unknown, _, Some(cause)) => {
+            return (Tone::Read, format!("follows from {cause}"));
+        }
+        (Reason::RemoteChanged, ..) => return (Tone::Remote, "remote edit".into()),
+        (Reason::RemoteDeleted, ..) => return (Tone::Remote, "deleted remotely".into()),
+        (Reason::RemoteAddition, ..) => return (Tone::Remote, "added remotely".into()),
+        (Reason::ConfigChanged, Action::Create, _) => "new in the program",
+        (Reason::ConfigChanged, Action::Delete, _) => "no longer in the program",
+        (Reason::ConfigChanged, ..) => "your edit",
+        (Reason::Unknown, ..) => "not known yet",
+        (Reason::DependencyReplaced, ..) => "follows a replacement",
+        (Reason::Forced, ..) => "asked for",
+        (Reason::ProviderRequested, ..) => "the provider asks for it",
+        (Reason::RemoteAlreadySet, ..) => "your edit, which the remote already has",
+        (Reason::BackendDefault, ..) => "the server's default",
+        (Reason::Normalized, ..) => "the same, spelled differently",
+        (Reason::NotReturned, ..) => "the server does not return it",
+        (Reason::Ignored, ..) => "told to ignore",
+    };
+    (Tone::Plain, text.into())
+}
+
+/// `# your edit (config_changed)`, for the end of a line.
+pub(crate) fn comment(entry: &Entry, options: &Options) -> String {
+    let (tone, mut text) = phrase(entry, options);
+    let mut terms = entry.reason.as_str().to_owned();
+    if entry.is_skip() {
+        text += if entry.held { ", kept in the update" } else { ", skipped" };
+        if entry.source != Source::Observed {
+            terms.extend([", ", entry.source.as_str()]);
+        }
+    }
+    if let Some(note) = &entry.note {
+        text.extend([": ", &printable(&options.redact(note))]);
+    }
+    let faint = |text| options.paint(Tone::Faint, text).into_owned();
+    format!("{} {} {}", faint("#"), options.paint(tone, &text), faint(&format!("({terms})")))
+}
+
+/// The entry for the resource itself. A destroy needs no reason for each of its deletes.
+pub(crate) fn of_resource<'a>(step: &'a Step, options: &Options) -> Option<&'a Entry> {
+    let is_told = options.action != crate::Action::Destroy
+        && !step.urn.is_root_stack()
+        && (step.is_logical() || options.drift);
+    step.reasons.iter().find(|entry| is_told && entry.path.is_empty())
+}
+
+/// The entries of fields, safe to show.
+pub(crate) fn of_fields(step: &Step, sides: &Sides) -> Vec<Entry> {
+    let is_shown = |entry: &&Entry| entry.path.root_key().is_some_and(|key| !is_internal(key));
+    let mut entries: Vec<_> =
+        step.reasons.iter().filter(is_shown).map(|entry| sides.blind(entry)).collect();
+    entries.sort_by(|a, b| (&a.path, b.action).cmp(&(&b.path, a.action)));
+    entries.dedup_by(|a, b| a.path == b.path && a.is_skip() == b.is_skip());
+    entries
+}
+
+/// What an update or a replacement changes. Whatever the provider flags and no entry speaks of is
+/// listed as the provider has it.
+pub(crate) fn changes<'a>(
+    step: &Step,
+    entries: &'a [Entry],
+    sides: &'a Sides,
+    options: &Options,
+) -> Vec<Difference<'a>> {
+    let has_values = |entry: &&Entry| entry.reason != Reason::ProviderRequested;
+    let explained: BTreeSet<&str> =
+        entries.iter().filter(has_values).filter_map(|entry| entry.path.root_key()).collect();
+    let mut found = difference::planned(&step.diff, sides);
+    found
+        .retain(|difference| difference.path.root_key().is_none_or(|key| !explained.contains(key)));
+    for entry in entries.iter().filter(|entry| !entry.is_skip()) {
+        let root = entry.path.root_key();
+        let mut flagged = found.iter_mut().filter(|other| other.path.root_key() == root).peekable();
+        if root.is_some_and(|key| !explained.contains(key)) && flagged.peek().is_some() {
+            flagged.for_each(|other| other.comment = Some(comment(entry, options).into()));
+        } else {
+            difference::compare_flagged(change(entry, options), &mut found);
+        }
+    }
+    found.sort_by(|a, b| a.path.root_key().cmp(&b.path.root_key()));
+    found
+}
+
+fn change<'a>(entry: &'a Entry, options: &Options) -> Difference<'a> {
+    let (old, new, remote) = (entry.old.as_ref(), entry.new.as_ref(), entry.remote.as_ref());
+    let is_remote = matches!(entry.reason, Reason::RemoteChanged | Reason::RemoteAddition)
+        || difference::are_equivalent(old, new);
+    let mut comment = comment(entry, options);
+    let is_news = |remote: &&Value| {
+        let is_leaf = !matches!(remote, Value::Array(_) | Value::Object(_));
+        is_leaf && !is_remote && old.is_some_and(|old| !old.equivalent(remote))
+    };
+    if let Some(remote) = remote.filter(is_news) {
+        let remark = format!("; the remote has {}", compact(remote, options));
+        comment += &options.paint(Tone::Remote, &remark);
+    }
+    let effect = if entry.action == Action::Replace { Effect::Replaces } else { Effect::Changes };
+    let old = if is_remote { remote } else { old.or(remote) };
+    Difference { path: entry.path.clone(), old, new, effect, comment: Some(comment.into()) }
+}
+
+/// From what was last applied to what the object has now.
+pub(crate) fn drift<'a>(entries: &'a [Entry], options: &Options) -> Vec<Difference<'a>> {
+    let mut found = Vec::new();
+    for entry in entries.iter().filter(|entry| entry.is_drift()) {
+        let (old, new) = (entry.old.as_ref(), entry.remote.as_ref());
+        let whole = Difference::new(entry.path.clone(), old, new, Effect::Changes);
+        let comment = Some(comment(entry, options).into());
+        difference::compare_flagged(Difference { comment, ..whole }, &mut found);
+    }
+    found
+}
+
+/// An entry on one line: its path, and the values that it has.
+pub(crate) fn summary(entry: &Entry, hidden: &[PropertyPath], options: &Options) -> String {
+    let path = entry.path.property_path();
+    let label = printable(&options.redact(&entry.path.to_string())).into_owned();
+    if hidden.iter().any(|hidden| hidden.contains(&path) || path.contains(hidden)) {
+        return format!("{label}: [hidden]");
+    }
+    let text = |value: &Option<Value>| {
+        value.as_ref().map_or("nothing".into(), |value| compact(value, options))
+    };
+    let (old, new, remote) = (text(&entry.old), text(&entry.new), text(&entry.remote));
+    match difference::are_equivalent(entry.old.as_ref(), entry.new.as_ref()) {
+        true if entry.new.is_none() => format!("{label}: the remote has {remote}"),
+        true => format!("{label}: {new}, and the remote has {remote}"),
+        false => format!("{label}: {old} => {new}"),
+    }
+}
+
+/// Whether a replacement rests on nothing but values that are not known yet.
+pub(crate) fn hinges_on_unknowns(step: &Step) -> bool {
+    let forcing = |entry: &&Entry| entry.action == Action::Replace && !entry.path.is_empty();
+    let mut forcing = step.reasons.iter().filter(forcing).peekable();
+    step.op == StepOp::Replace
+        && step.cause.is_none()
+        && forcing.peek().is_some()
+        && forcing.all(|entry| entry.new.as_ref().is_some_and(Value::contains_unknowns))
+}
