@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures_util::future::join_all;
 use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_lang_yaml::{Evaluation, Linked, Surroundings, Template};
-use plumb_model::PackageSpec;
+use plumb_model::{PackageSpec, Settings};
 use plumb_ports::{LogMessage, Program, RunContext};
 use plumb_project::Project;
 use plumb_yaml::Node;
@@ -69,8 +69,14 @@ impl YamlProgram {
     /// The plugins that the program names, found without a stack, a provider or the project's
     /// `packages`. `None` if only its compiler could tell.
     pub fn required_packages(&self) -> Option<Vec<PackageSpec>> {
+        Some(self.linked(Arc::default())?.packages())
+    }
+
+    /// The program as it reads under these settings, to look things up in. `None` if only its
+    /// compiler could tell.
+    pub fn linked(&self, settings: Arc<Settings>) -> Option<Linked> {
         let Origin::File(template) = &self.origin else { return None };
-        Some(Linked::new(template.clone(), Arc::default(), &self.surroundings).packages())
+        Some(Linked::new(template.clone(), settings, &self.surroundings))
     }
 
     async fn checked(&self, context: &RunContext) -> Result<Arc<Linked>, Diagnostics> {

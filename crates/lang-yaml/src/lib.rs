@@ -12,6 +12,7 @@ mod graph;
 mod import;
 mod link;
 mod machine;
+mod origin;
 mod packages;
 mod paths;
 mod syntax;
