@@ -239,6 +239,14 @@ impl Provider for Plugin {
         self.construct_component(request, context).await
     }
 
+    async fn mapping(&self, key: &str) -> Option<Vec<u8>> {
+        let request = rpc::GetMappingRequest { key: key.to_owned(), provider: String::new() };
+        let mut client = self.connection.client();
+        let call = Call("GetMapping", Effect::None);
+        let reply = self.connection.answer(call, client.get_mapping(request)).await.ok()?.ok()?;
+        Some(Vec::from(reply.data)).filter(|data| !data.is_empty())
+    }
+
     async fn cancel(&self) {
         self.connection.cancel().await;
     }
