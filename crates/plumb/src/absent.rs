@@ -16,7 +16,7 @@ const USE_PULUMI: Reason =
 /// flags may follow any other. A final `*` stands for any ending.
 const ABSENT: &[(&str, &str, Reason)] = &[
     ("", "api console deployment env insights neo org template", Reason::Cloud),
-    ("", "convert do gen-completion logs new package policy project schema watch", USE_PULUMI),
+    ("", "convert do gen-completion logs new package project schema watch", USE_PULUMI),
     (
         "",
         "convert-trace events gen-markdown generate-cli-spec replay-events view-trace",
@@ -31,24 +31,14 @@ const ABSENT: &[(&str, &str, Reason)] = &[
     ("config", "env", Reason::Cloud),
     ("install", "--use-language-version-tools", USE_PULUMI),
     ("login", "--default-org --insecure --oidc-*", Reason::Cloud),
+    ("policy", "compliance group issue", Reason::Cloud),
+    ("policy", "analyze install", Reason::Lacking("`preview` installs and runs every policy pack")),
+    ("policy new", "--runtime-options", Reason::Lacking("edit `runtime` in PulumiPolicy.yaml")),
     ("stack", "drift schedule webhook", Reason::Cloud),
-    (
-        "stack",
-        "migrate",
-        Reason::Lacking(
-            "run `stack export --show-secrets` on one backend, then `stack init` and `stack import` \
-             on the other",
-        ),
-    ),
-    (
-        "stack export",
-        "--version",
-        Reason::Lacking("earlier states are in the backend's `.pulumi/history`"),
-    ),
     ("stack history", "events", Reason::Cloud),
     ("stack new", "--remote-config --teams", Reason::Cloud),
     (DEPLOYING, "--copilot --neo* --override-env --remote* --suppress-stream-logs", Reason::Cloud),
-    ("up, preview", "--attach-debugger --policy-pack* --show-policy-remediations", USE_PULUMI),
+    ("up, preview", "--attach-debugger", USE_PULUMI),
     ("up", "--plan --strict", USE_PULUMI),
     ("preview", "--save-plan", USE_PULUMI),
     ("import", "--from --generate-resources", USE_PULUMI),

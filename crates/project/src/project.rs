@@ -202,7 +202,9 @@ fn read_required_version(reader: &mut Reader, tree: &Node) -> Option<(VersionRan
 }
 
 fn check_own_settings(reader: &mut Reader, tree: &Node) {
-    let Some(settings) = reader.section(tree, "plumb", &["providers", "drift"]) else { return };
+    let Some(settings) = reader.section(tree, "plumb", &["providers", "drift", "dependsOn"]) else {
+        return;
+    };
     for provider in reader.list(settings, "providers") {
         if let Some(name) = reader.text(provider, "a provider's name") {
             let problem = Diagnostic::error(format!(

@@ -5,12 +5,15 @@ use plumb_model::Operation;
 use plumb_store::Removal;
 
 use super::deploy::{FailureFlag, Mode, PlanFlags, with_deployment};
+use super::many::{AllFlags, Verb};
 use crate::context::Context;
 use crate::error::Result;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plumb destroy --stack review-17 --yes --remove")]
 pub struct Args {
+    #[command(flatten)]
+    all: AllFlags,
     /// Delete without asking
     #[arg(short, long)]
     yes: bool,
@@ -33,6 +36,9 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result {
+    if args.all.is_set() {
+        return args.all.run(context, Verb::Destroy).await;
+    }
     let mode = Mode::from_flags(args.yes, args.skip_preview, args.preview_only)?;
     let mut request = args.flags.into_request(context, Action::Destroy, mode)?;
     request.settings.operation = Operation::Destroy;

@@ -9,7 +9,9 @@ pub mod import;
 pub mod install;
 pub mod login;
 pub mod logout;
+pub mod many;
 pub mod plugin;
+pub mod policy;
 pub mod preview;
 pub mod refresh;
 pub mod stack;
@@ -44,6 +46,8 @@ pub enum Command {
     Config(config::Args),
     /// Edit a stack's state
     State(state::Args),
+    /// Write policy packs, and enforce them on a backend
+    Policy(policy::Args),
     /// Manage installed plugins
     Plugin(plugin::Args),
     /// Install the plugins that the project needs
@@ -72,6 +76,7 @@ impl Command {
             Command::Stack(args) => stack::run(context, args).await,
             Command::Config(args) => config::run(context, args).await,
             Command::State(args) => state::run(context, args).await,
+            Command::Policy(args) => policy::run(context, args).await,
             Command::Plugin(args) => plugin::run(context, args).await,
             Command::Install(args) => install::run(context, args).await,
             Command::Login(args) => login::run(context, args).await,

@@ -4,12 +4,15 @@ use std::path::PathBuf;
 
 use super::deploy::{Mode, ProgramFlags, with_deployment};
 use super::import::draft;
+use super::many::{AllFlags, Verb};
 use crate::context::Context;
 use crate::error::Result;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plumb preview --refresh --expect-no-changes")]
 pub struct Args {
+    #[command(flatten)]
+    all: AllFlags,
     /// Write the resources that would be created as a list for `import --file`
     #[arg(long, value_name = "FILE")]
     import_file: Option<PathBuf>,
@@ -18,6 +21,9 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result {
+    if args.all.is_set() {
+        return args.all.run(context, Verb::Preview).await;
+    }
     let request = args.flags.into_request(context, Mode::PreviewOnly)?;
     let report =
         with_deployment(context, &request, async |deployment| deployment.carry_out().await).await?;

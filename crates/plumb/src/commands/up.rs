@@ -1,12 +1,15 @@
 //! `plumb up`.
 
 use super::deploy::{FailureFlag, Mode, ProgramFlags, with_deployment};
+use super::many::{AllFlags, Verb};
 use crate::context::Context;
 use crate::error::Result;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  plumb up --stack prod --refresh --diff")]
 pub struct Args {
+    #[command(flatten)]
+    all: AllFlags,
     /// Update without asking
     #[arg(short, long)]
     yes: bool,
@@ -23,6 +26,9 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result {
+    if args.all.is_set() {
+        return args.all.run(context, Verb::Up).await;
+    }
     if let Some(name) = &args.secrets_provider {
         plumb_secrets::check_provider_name(name)?;
     }

@@ -3,6 +3,7 @@
 mod backend_url;
 mod choose;
 mod credentials;
+mod each;
 mod keys;
 mod passphrase;
 mod project_file;

@@ -24,17 +24,18 @@ impl ProjectFile {
     /// Looks in the working folder and those above it.
     pub fn find(context: &Context) -> Result<Option<Self>> {
         let cwd = context.cwd()?;
-        let found = cwd.ancestors().find_map(|dir| {
-            let mut paths =
-                EXTENSIONS.iter().map(|extension| dir.join(format!("Pulumi.{extension}")));
-            paths.find(|path| path.is_file()).map(|path| (dir.to_owned(), path))
-        });
-        let Some((dir, path)) = found else { return Ok(None) };
+        cwd.ancestors().find_map(|dir| Self::in_folder(context, dir).transpose()).transpose()
+    }
+
+    /// Looks in that folder alone.
+    pub fn in_folder(context: &Context, dir: &Path) -> Result<Option<Self>> {
+        let mut paths = EXTENSIONS.iter().map(|extension| dir.join(format!("Pulumi.{extension}")));
+        let Some(path) = paths.find(|path| path.is_file()) else { return Ok(None) };
         tracing::info!(path = %path.display(), "reading the project");
         let settings = Project::parse(&source(context, &path, fs_err::read(&path)?)?.0)?;
         settings.check_version(&version::matched())?;
         context.report_all(&settings.warnings);
-        Ok(Some(ProjectFile { path, dir, settings }))
+        Ok(Some(ProjectFile { path, dir: dir.to_owned(), settings }))
     }
 
     pub fn missing(context: &Context) -> Error {

@@ -8,6 +8,7 @@ use plumb_display::{Action, Detail};
 use plumb_model::{Selection, parse_duration};
 
 use super::{Mode, Request};
+use crate::commands::policy::PolicyFlags;
 use crate::context::{Context, env, env_flag};
 use crate::error::{Error, Result};
 use crate::prompt;
@@ -135,6 +136,8 @@ pub struct PlanFlags {
 pub struct ProgramFlags {
     #[command(flatten)]
     plan: PlanFlags,
+    #[command(flatten)]
+    policies: PolicyFlags,
     /// Replace this resource even if it has not changed
     #[arg(long, value_name = "URN")]
     replace: Vec<String>,
@@ -242,6 +245,7 @@ impl ProgramFlags {
         let selection = &mut request.settings.selection;
         selection.targets.extend(self.target_replace.iter().cloned());
         selection.replace = [self.replace, self.target_replace].concat();
+        request.policies = self.policies;
         request.expect_no_changes = self.expect_no_changes;
         request.display.show_reads = self.show_reads;
         request.display.show_secrets = self.show_secrets;
@@ -264,6 +268,6 @@ impl Mode {
     }
 }
 
-fn duration(text: &str) -> std::result::Result<Duration, String> {
+pub fn duration(text: &str) -> std::result::Result<Duration, String> {
     Duration::try_from_secs_f64(parse_duration(text)?).map_err(|error| error.to_string())
 }

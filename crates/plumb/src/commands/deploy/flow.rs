@@ -133,13 +133,24 @@ impl Deployment<'_> {
         let (stack, config) = (self.stack.label(), &self.settings.config);
         let screen = Screen::open(self.context, self.request, &stack, config, &self.news, options)?;
         let screen = RefCell::new(screen);
+        let relay_findings = || {
+            self.request.policies.relay(
+                self.enforcer.as_deref(),
+                &self.engine,
+                |finding, detail| {
+                    screen.borrow_mut().show_finding(finding, detail);
+                },
+            );
+        };
         let mut show = |mut event: Event| {
+            relay_findings();
             if let (Event::Diagnostic(problem), Some(stored)) = (&mut event, &self.stored_config) {
                 config_faults::locate_provider_setting(problem, stored);
             }
             screen.borrow_mut().show(&event);
         };
         let outcome = Screen::during(&screen, self.drive(journal, &mut show)).await;
+        relay_findings();
         let (report, logged) = screen.into_inner().close(&outcome);
         let unsettled = pending::unsettled(&self.snapshot, &outcome.snapshot, report.problems());
         Ok(Finished { outcome, report, logged, unsettled })

@@ -9,7 +9,7 @@ mod event_log;
 mod flags;
 mod flow;
 mod history;
-mod interrupt;
+pub mod interrupt;
 mod launcher;
 mod other_stacks;
 mod pending;
@@ -24,6 +24,7 @@ use std::sync::Arc;
 
 use plumb_display::{Action, Options};
 use plumb_engine::Engine;
+use plumb_host_policy::Enforcer;
 use plumb_model::{PackageSpec, Settings};
 use plumb_ports::Program;
 use plumb_project::StackConfig;
@@ -32,9 +33,10 @@ use plumb_store::StackWriter;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
-pub use self::flags::{FailureFlag, PlanFlags, ProgramFlags, RunFlags, StackFlags};
+pub use self::flags::{FailureFlag, PlanFlags, ProgramFlags, RunFlags, StackFlags, duration};
 use self::plugin_news::PluginNews;
 pub use self::setup::with_deployment;
+use crate::commands::policy::PolicyFlags;
 use crate::context::Context;
 use crate::session::{Stack, StackFile};
 
@@ -62,6 +64,7 @@ pub struct Request {
     /// The address of an inline program.
     pub client: Option<String>,
     pub validate_config: bool,
+    pub policies: PolicyFlags,
     pub show_config: bool,
     /// `None` leaves it to the project.
     pub refresh: Option<bool>,
@@ -84,6 +87,7 @@ pub struct Deployment<'a> {
     stored_config: Option<StackConfig>,
     program: Option<Arc<dyn Program>>,
     packages: OnceCell<Packages>,
+    enforcer: Option<Arc<Enforcer>>,
     writer: Option<StackWriter>,
     cancel: CancellationToken,
     news: PluginNews,
@@ -100,6 +104,7 @@ impl Request {
             config_paths: false,
             client: None,
             validate_config: false,
+            policies: PolicyFlags::default(),
             show_config: false,
             refresh: None,
             expect_no_changes: false,

@@ -72,6 +72,11 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
     }
     let (config, news) = (Arc::new(config), PluginNews::default());
     let launcher = Router::new(&stack, &folder, config.clone(), &news)?;
+    let mut engine = Engine::new(Arc::new(launcher), Arc::new(plumb_assets::Hasher::new(folder)));
+    let enforcer = match action {
+        Action::Update => request.policies.enforce(&stack, &mut engine).await?,
+        _ => None,
+    };
     Ok(Deployment {
         context,
         request,
@@ -86,7 +91,8 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
         },
         stack,
         snapshot: Default::default(),
-        engine: Engine::new(Arc::new(launcher), Arc::new(plumb_assets::Hasher::new(folder))),
+        engine,
+        enforcer,
         file,
         stored_config,
         program: inline.or(program),

@@ -10,7 +10,7 @@ use crate::session::{IfMissing, Session, StackArg};
 #[derive(clap::Args)]
 pub struct Args {
     /// `passphrase`. Without a terminal, the new one is read from standard input
-    provider: String,
+    pub provider: String,
 }
 
 pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result {

@@ -84,7 +84,7 @@ fn dangers(stack: &Stack, document: &Document) -> Vec<String> {
 }
 
 /// Names the real objects that an older export, say, leaves without a record.
-fn forgotten(before: &Snapshot, after: &Snapshot) -> Option<Diagnostic> {
+pub(super) fn forgotten(before: &Snapshot, after: &Snapshot) -> Option<Diagnostic> {
     let urns: BTreeSet<_> = after.resources.iter().map(|state| &state.urn).collect();
     let objects: BTreeSet<_> =
         after.resources.iter().map(|state| (&state.type_token, &state.id)).collect();

@@ -203,7 +203,6 @@ fn outside_its_project_a_stack_can_be_destroyed_unless_it_has_host_resources() {
 fn flags_that_plumb_lacks_are_refused_by_name() {
     let sandbox = deployed(&files(&[("a", "one")]));
     for (command, flag) in [
-        ("up", "--policy-pack=pack"),
         ("up", "--plan=plan.json"),
         ("up", "--client=127.0.0.1:1"),
         ("up", "--attach-debugger"),

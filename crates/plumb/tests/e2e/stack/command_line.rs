@@ -49,7 +49,6 @@ fn what_only_pulumi_has_is_explained() {
     sandbox.run(&["env", "ls"]).fails().says("`env` needs Pulumi Cloud").says("--show-secrets");
     sandbox.run(&["stack", "-s", "dev", "webhook", "ls"]).fails().says("needs Pulumi Cloud");
     sandbox.run(&["stack", "init", "a", "--teams=x"]).fails().says("`stack new --teams` needs");
-    sandbox.run(&["stack", "migrate", "x"]).fails().says("`stack export --show-secrets`");
     sandbox.run(&["--tracing", "file:x", "stack"]).fails().says("`--tracing`").says("-v");
     sandbox.run(&["stack", "--profiling=x"]).fails().says("`--profiling`");
     sandbox.run(&["stak"]).exits_with(1).says("'stack'");
