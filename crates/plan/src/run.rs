@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use aws_lc_rs::digest::{self, SHA256};
 use futures_channel::oneshot;
-use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_diag::{Diagnostic, Diagnostics, Span};
 use plumb_model::{
     Event, Operation, Refused, Request, ResourceChanges, Response, Settings, SourceMap, Step,
     StepOp,
@@ -23,6 +23,7 @@ use crate::identity::Registry;
 use crate::outside::Outside;
 use crate::overlap::Overlaps;
 use crate::providers::Providers;
+use crate::saved::Binding;
 use crate::selection::Selection;
 use crate::sync::{Locks, Semaphore};
 use crate::{Abilities, Effect, Outcome, RequestId, Status};
@@ -43,6 +44,7 @@ pub(crate) struct Run {
     pub selection: Selection,
     pub drift: crate::drift::Drift,
     pub overlaps: RefCell<Overlaps>,
+    pub binding: RefCell<Option<Binding>>,
     /// One for each resource being worked on.
     pub permits: Rc<Semaphore>,
     /// Held by whoever may change an entry's object. A task that holds several took them in graph
@@ -82,6 +84,9 @@ impl Run {
             }),
             leases: Locks::new(),
             overlaps: RefCell::default(),
+            binding: RefCell::new(
+                settings.plan.as_deref().map(|steps| Binding::new(steps, settings.preview)),
+            ),
             ledger: RefCell::new(Ledger::new(snapshot)),
             unjournalled: RefCell::default(),
             graph: OnceCell::new(),
@@ -129,6 +134,9 @@ impl Run {
         self.recover().await?;
         if self.settings.run_program && self.only_updates_providers() {
             self.run_program().await?;
+            if self.settings.rehearsal {
+                return Ok(());
+            }
             // The program has no say in what is refreshed or destroyed.
             self.registry.take();
         }
@@ -140,8 +148,10 @@ impl Run {
             Operation::Update => {
                 self.run_program().await?;
                 self.require_selection_matches()?;
+                self.require_planned_steps(false)?;
                 self.inspect_stack().await?;
-                self.sweep().await
+                self.sweep().await?;
+                self.require_planned_steps(true)
             }
         }
     }
@@ -285,7 +295,13 @@ impl Run {
         self.outside.push(Effect::Emit(event));
     }
 
-    pub fn start_step(&self, step: Step) -> Arc<Step> {
+    pub fn declaration_of(&self, urn: &Urn) -> Option<Span> {
+        self.registry.borrow().get(urn)?.span.clone()
+    }
+
+    pub fn start_step(&self, mut step: Step) -> Arc<Step> {
+        self.witness(&step);
+        step.declared_at = self.declaration_of(&step.urn);
         let step = Arc::new(self.explained(step));
         self.emit(Event::StepStarted(Arc::clone(&step)));
         step
@@ -300,7 +316,7 @@ impl Run {
 
     /// Reports a step that takes no time.
     pub fn note_step(&self, step: Step) {
-        if step.op == StepOp::Same && self.only_updates_providers() {
+        if step.op == StepOp::Same && self.only_updates_providers() && !self.settings.rehearsal {
             return;
         }
         self.finish_step(self.start_step(step));

@@ -1,9 +1,11 @@
 //! The delete phase: works out what left the program, and refuses before it deletes anything.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use plumb_diag::Diagnostic;
-use plumb_state::{EntryId, Ledger, Link, ResourceState};
+use plumb_model::{Event, Operation, Step};
+use plumb_state::{EntryId, Link, ResourceState};
 
 use crate::delete::Deleter;
 use crate::graph::Graph;
@@ -76,7 +78,12 @@ impl Run {
             }
         }
         fates.retain(|_, fate| *fate == Fate::Doomed);
-        refusals.extend(fates.keys().filter_map(|id| self.protection_refusal(&ledger, *id)));
+        let doomed = fates.keys().filter_map(|id| ledger.get(*id));
+        refusals.extend(
+            doomed
+                .filter(|_| self.enforces_protection())
+                .filter_map(|state| protection_refusal(state)),
+        );
         self.refuse_all(refusals)?;
         Ok(fates.into_keys().collect())
     }
@@ -88,6 +95,11 @@ impl Run {
             None => Fate::Doomed,
             Some(state) if state.parent.as_ref().is_some_and(|parent| unseen.contains(parent)) => {
                 unseen.insert(state.urn.clone());
+                if self.settings.preview && self.registry.borrow().standing_of(id).is_none() {
+                    let step = Arc::new(Step::unseen(state));
+                    self.emit(Event::StepStarted(Arc::clone(&step)));
+                    self.emit(Event::StepFinished(step));
+                }
                 Fate::Spared
             }
             Some(state) => self.first_fate(id, &state),
@@ -126,17 +138,24 @@ impl Run {
             && !self.settings.selection.targets.iter().any(|target| target == state.urn.as_str())
     }
 
-    fn protection_refusal(&self, ledger: &Ledger, id: EntryId) -> Option<Diagnostic> {
-        let state = ledger.get(id)?;
-        let is_guarded =
-            state.protect && !(state.delete || state.pending_replacement || state.external);
-        (is_guarded && !self.settings.ignore_protect).then(|| {
-            protected(
-                state,
-                format!("`{}` cannot be deleted, as it is marked for protection", state.urn.name()),
-            )
-        })
+    fn enforces_protection(&self) -> bool {
+        let settings = &self.settings;
+        let is_deferred = settings.defers_protection
+            && settings.preview
+            && matches!(settings.operation, Operation::Update)
+            && self.abilities.get().skips_code_on_unknowns;
+        !settings.ignore_protect && !is_deferred
     }
+}
+
+/// The error for deleting this entry, if it is protected.
+pub fn protection_refusal(state: &ResourceState) -> Option<Diagnostic> {
+    let is_guarded =
+        state.protect && !(state.delete || state.pending_replacement || state.external);
+    is_guarded.then(|| {
+        let name = state.urn.name();
+        protected(state, format!("`{name}` cannot be deleted, as it is marked for protection"))
+    })
 }
 
 fn kept_for_now(state: &ResourceState) -> Diagnostic {
