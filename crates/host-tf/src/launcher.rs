@@ -10,6 +10,7 @@ use plumb_model::{
     PackageDeclaration, PackageSpec, Parameterization, TERRAFORM_PLUGIN, parse_version,
 };
 use plumb_ports::{Launcher, Log, Provider};
+use plumb_tf_registry::{Address, Installer};
 use semver::Version;
 
 use crate::adoption::Adopter;
@@ -21,7 +22,7 @@ use crate::plugin::Plugin;
 use crate::processes::{Origin, Processes, Recipe};
 use crate::reattach::{self, Running};
 use crate::schema_cache::Slot;
-use crate::source::{self, Address};
+use crate::source;
 
 const USAGE: &str =
     "write `parameters: [NAMESPACE/TYPE, VERSION]`, or the path of the provider's binary";
@@ -42,6 +43,7 @@ pub struct Options {
 /// Serves the packages whose source is `terraform-provider`.
 pub struct TerraformLauncher {
     options: Options,
+    installer: Arc<Installer>,
     schema_cache: Option<PathBuf>,
     running: Vec<Running>,
     /// By parameterization value, so that instances of a provider share one schema.
@@ -59,12 +61,19 @@ struct Found {
 
 impl TerraformLauncher {
     pub fn new(options: Options) -> Self {
+        let installer = Arc::new(Installer::from_mirrors(options.mirrors.clone()));
         TerraformLauncher {
             options,
+            installer,
             schema_cache: None,
             running: Vec::new(),
             catalogs: Mutex::default(),
         }
+    }
+
+    /// Takes providers from `installer`, and not from the options' mirrors.
+    pub fn with_installer(self, installer: Arc<Installer>) -> Self {
+        TerraformLauncher { installer, ..self }
     }
 
     /// Keeps providers' schemas in `folder` from one command to the next.
@@ -100,7 +109,7 @@ impl TerraformLauncher {
 
     async fn start(&self, package: &PackageSpec, log: &Log) -> Result<Host, Diagnostic> {
         let (served, parameters) = parameters_of(package)?;
-        let found = self.find(&parameters).await?;
+        let found = self.find(&served.name, &parameters).await?;
         let recipe = Recipe {
             variables: self.variables(&found.name, package),
             label: found.label,
@@ -150,7 +159,11 @@ impl TerraformLauncher {
         self.running.iter().find(|running| running.is(address))
     }
 
-    async fn parameterize(&self, arguments: &[String]) -> Result<Parameterization, Diagnostic> {
+    async fn parameterize(
+        &self,
+        package: &str,
+        arguments: &[String],
+    ) -> Result<Parameterization, Diagnostic> {
         let (mut parameters, positional) = parse_arguments(arguments)?;
         let (name, version) = match positional[..] {
             [path] if source::is_path(path) => {
@@ -163,22 +176,13 @@ impl TerraformLauncher {
             }
             [written] | [written, _] => {
                 let address = Address::parse(written)?;
-                let has_no_host = written.split('/').count() < 3;
                 let constraint = positional.get(1).copied();
                 let version = match self.running(&address) {
                     // A running provider does not say which version it is.
                     Some(_) => constraint
                         .and_then(|exact| exact.parse().ok())
                         .unwrap_or(Version::new(0, 0, 0)),
-                    None => {
-                        source::in_mirrors(
-                            &self.options.mirrors,
-                            &address,
-                            has_no_host,
-                            constraint,
-                        )?
-                        .0
-                    }
+                    None => self.installer.select(package, written, constraint).await?.1,
                 };
                 parameters.remote =
                     Some(Remote { url: address.to_string(), version: version.to_string() });
@@ -199,16 +203,16 @@ impl TerraformLauncher {
         Ok(Parameterization { name, version, value: parameters.encode() })
     }
 
-    async fn find(&self, parameters: &Parameters) -> Result<Found, Diagnostic> {
+    async fn find(&self, package: &str, parameters: &Parameters) -> Result<Found, Diagnostic> {
         match (&parameters.remote, &parameters.local) {
             (Some(remote), None) => {
                 let address = Address::parse(&remote.url)?;
-                let version = &remote.version;
+                let version = parse_version(&remote.version).map_err(Diagnostic::error)?;
                 let origin = match self.running(&address) {
                     Some(running) => Origin::Running(running.clone()),
-                    None => Origin::Binary(
-                        source::in_mirrors(&self.options.mirrors, &address, true, Some(version))?.1,
-                    ),
+                    None => {
+                        Origin::Binary(self.installer.locate(package, &address, &version).await?)
+                    }
                 };
                 let is_official = ["hashicorp", "opentofu"].contains(&address.namespace.as_str());
                 Ok(Found {
@@ -311,7 +315,9 @@ impl Launcher for TerraformLauncher {
                 version: version.map_err(Diagnostic::error)?,
                 download_url: declaration.download_url.clone(),
                 checksums: declaration.checksums.clone(),
-                parameterization: Some(self.parameterize(&declaration.parameters).await?),
+                parameterization: Some(
+                    self.parameterize(&declaration.name, &declaration.parameters).await?,
+                ),
                 ..PackageSpec::named(TERRAFORM_PLUGIN)
             })
         };

@@ -23,7 +23,6 @@ mod resource;
 mod schema;
 mod schema_cache;
 mod source;
-mod version;
 
 pub use adoption::{Adopter, StateInstance};
 pub use launcher::{Options, TerraformLauncher};

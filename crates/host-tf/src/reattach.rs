@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use plumb_diag::Diagnostic;
+use plumb_tf_registry::Address;
 use serde::Deserialize;
 
 use crate::plugin::{Protocol, Socket};
-use crate::source::Address;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Running {
@@ -49,7 +49,9 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Running>, Diagnostic> {
             "unix" => Socket::Unix(string.into()),
             "tcp" => Socket::Tcp(string),
             _ => {
-                return Err(refuse(format!("`{name}` listens on `{network}`, not `unix` or `tcp`")));
+                return Err(refuse(format!(
+                    "`{name}` listens on `{network}`, not `unix` or `tcp`"
+                )));
             }
         };
         let address = Address::parse(&name).map_err(|error| refuse(error.message.clone()))?;
