@@ -1,14 +1,18 @@
 //! The Terraform providers that manage real services, and one AWS stack for plumb and OpenTofu.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::services::Moto;
-use crate::{Json, Sandbox, json, tools};
+use crate::{HttpServer, Json, Reply, Sandbox, json, tools};
 
 pub const AWS_PROGRAM: &str = include_str!("../stacks/aws/Pulumi.yaml");
 pub const AWS_HCL: &str = include_str!("../stacks/aws/main.tf");
 /// How many resources either of them has.
 pub const AWS_RESOURCES: usize = 30;
+
+const BRIDGE: &str = "pulumi-resource-terraform-provider";
+/// Whichever version the peer's bridge is, projects name it so.
+pub const BRIDGE_VERSION: &str = "1.0.0";
 
 /// A filesystem mirror with `aws`, `kubernetes`, `postgresql` and `vault`.
 #[track_caller]
@@ -65,5 +69,57 @@ impl Sandbox {
         self.write("main.tf", AWS_HCL);
         let providers = format!("-plugin-dir={}", mirror().display());
         self.command(tools::tofu(), &["init", &providers]).run().succeeds();
+    }
+}
+
+/// The Pulumi CLI that `PULUMI_PEER` names, if its `terraform-provider` plugin lies beside it. When
+/// it does not, says on the terminal that the calling test compares nothing.
+#[track_caller]
+pub fn peer_with_bridge() -> Option<PathBuf> {
+    let peer = tools::pulumi_peer()?;
+    let has_bridge = peer.with_file_name(BRIDGE).is_file();
+    if !has_bridge {
+        say_skipped(&format!("put {BRIDGE} beside PULUMI_PEER"));
+    }
+    has_bridge.then_some(peer)
+}
+
+/// The folder `dynamic/testdata` of Pulumi's bridge, if `BRIDGE_TESTDATA` names it.
+pub fn bridge_testdata() -> Option<PathBuf> {
+    let folder = std::env::var_os("BRIDGE_TESTDATA").filter(|folder| !folder.is_empty());
+    if folder.is_none() {
+        say_skipped("set BRIDGE_TESTDATA to dynamic/testdata in pulumi-terraform-bridge");
+    }
+    folder.map(PathBuf::from)
+}
+
+/// Not `eprintln!`, whose output the test harness hides for a test that passes.
+fn say_skipped(remedy: &str) {
+    let thread = std::thread::current();
+    let note = format!("SKIPPED {}: {remedy} to run it\n", thread.name().unwrap_or("a test"));
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes());
+}
+
+impl Sandbox {
+    /// Installs the plugin beside `peer` as [`BRIDGE_VERSION`], and both mirrors' providers where it
+    /// keeps its downloads. Whatever Pulumi would still fetch goes to the server that is returned.
+    #[track_caller]
+    pub fn use_bridge(&mut self, peer: &Path) -> HttpServer {
+        let link = |original: &Path, at: PathBuf| {
+            std::fs::create_dir_all(at.parent().unwrap_or(&at)).expect("a folder in the sandbox");
+            std::os::unix::fs::symlink(original, at).expect("a link in the sandbox");
+        };
+        let (home, plugin) =
+            (self.pulumi_home(), format!("resource-terraform-provider-v{BRIDGE_VERSION}"));
+        link(&peer.with_file_name(BRIDGE), home.join("plugins").join(plugin).join(BRIDGE));
+        for mirror in [tools::terraform_mirror(), mirror()] {
+            for folder in self.files(&mirror).iter().filter_map(|binary| binary.parent()) {
+                let place = folder.strip_prefix(&mirror).expect("it is in the mirror");
+                link(folder, home.join("dynamic_tf_plugins").join(place));
+            }
+        }
+        let nowhere = HttpServer::start(|_, _| Reply::status(404));
+        nowhere.stand_in_for(self, &["localhost"]);
+        nowhere
     }
 }

@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, reason = "tests")]
 
 mod codecs;
+mod documents;
 mod mapping;
 mod planning;
 mod round_trips;

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used, reason = "tests")]
 
+mod documents;
 mod fake;
 mod harness;
 mod launching;
