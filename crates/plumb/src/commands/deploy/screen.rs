@@ -30,11 +30,13 @@ enum Form {
     Events,
     Digest,
     Brief,
+    Markdown,
 }
 
 pub struct Screen<'a> {
     context: &'a Context,
     request: &'a Request,
+    stack: String,
     config: &'a Config,
     news: &'a PluginNews,
     form: Form,
@@ -66,6 +68,7 @@ impl<'a> Screen<'a> {
             }
             true => Form::Events,
             false if request.writes_json() => Form::Brief,
+            false if options.markdown => Form::Markdown,
             false if context.interactive() && !flags.suppress_progress => Form::Live,
             false => Form::Lines,
         };
@@ -73,6 +76,7 @@ impl<'a> Screen<'a> {
         let mut screen = Screen {
             context,
             request,
+            stack: stack.to_owned(),
             config,
             news,
             form,
@@ -107,6 +111,8 @@ impl<'a> Screen<'a> {
     }
 
     pub fn show(&mut self, event: &Event) {
+        let judged = self.report.options().drift.then(|| plumb_display::judged_by_drift(event));
+        let event = judged.as_ref().unwrap_or(event);
         self.report.record(event, self.started.elapsed());
         self.emit(|encoder, time| encoder.encode(event, time));
         if self.form == Form::Lines
@@ -130,7 +136,10 @@ impl<'a> Screen<'a> {
                 Status::Failed => Verdict::Failed,
                 Status::Cancelled => Verdict::Cancelled,
             },
-            changes: outcome.changes.clone(),
+            changes: match self.report.options().drift {
+                true => self.report.drift_counts(),
+                false => outcome.changes.clone(),
+            },
             duration: self.started.elapsed(),
             left_pending: !outcome.snapshot.pending_operations.is_empty(),
         };
@@ -142,6 +151,7 @@ impl<'a> Screen<'a> {
             Form::Live | Form::Lines => self.report.summary(&conclusion, self.with_tree),
             Form::Digest => self.report.digest(self.config, &conclusion, is_alone) + "\n",
             Form::Brief => self.report.brief_json(&conclusion) + "\n",
+            Form::Markdown => self.report.markdown(&self.stack, &conclusion),
             Form::Events => String::new(),
         };
         self.write();
