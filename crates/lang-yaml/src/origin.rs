@@ -37,7 +37,7 @@ impl Linked {
                     let item = &self.template.items[index];
                     match &item.kind {
                         ItemKind::Config(config) => {
-                            drop(keys.insert(config.stack_key(project, item)))
+                            keys.insert(config.stack_key(project, item));
                         }
                         ItemKind::Variable(_) => {}
                         _ => continue,

@@ -27,6 +27,17 @@ fn traits_of(state: &ResourceState) -> impl Iterator<Item = &str> {
     texts.filter_map(|text| text.rsplit('/').next()).chain([state.type_token.as_str()])
 }
 
+/// The stronger signs that it takes where a provider promises that two objects are apart: within one
+/// type, the ID, or the `name` (if there is one) and some other text in the inputs.
+fn close_traits_of(state: &ResourceState) -> impl Iterator<Item = String> {
+    let texts =
+        state.inputs.iter().filter_map(|(key, value)| Some((key, value.reveal().as_str()?)));
+    let name = state.inputs.get("name").and_then(|name| name.reveal().as_str()).unwrap_or_default();
+    let token = &state.type_token;
+    (texts.map(move |(key, text)| format!("{token}\0{name}\0{key}\0{text}")))
+        .chain(state.id.iter().map(move |id| format!("{token}\0{id}")))
+}
+
 impl Run {
     /// Takes note of a delete that has just succeeded, and returns what to journal with it. The
     /// successor is read at once, so that the delete stays pending if the run is killed now.
@@ -40,10 +51,8 @@ impl Run {
             return None;
         }
         let now = self.ledger().next_operation();
-        self.overlaps
-            .borrow_mut()
-            .deletes
-            .extend(traits_of(state).map(|text| (text.to_owned(), now)));
+        let traits = traits_of(state).map(str::to_owned).chain(close_traits_of(state));
+        self.overlaps.borrow_mut().deletes.extend(traits.map(|text| (text, now)));
         let (id, successor) =
             self.ledger().live(&state.urn).map(|(id, successor)| (id, Arc::clone(successor)))?;
         let is_kept = id != entry && self.registry.borrow().standing_of(id).is_some();
@@ -73,13 +82,13 @@ impl Run {
 
     /// Even a run that has failed records the losses; only one that may go on makes them good.
     pub async fn restore_lost(&self) -> Fallible {
-        for (entry, state) in self.suspects() {
+        for (entry, state, is_close) in self.suspects() {
             let Ok(Handler::Instance(instance)) =
                 self.handler_for(&state, &SourceMap::default()).await
             else {
                 continue;
             };
-            if instance.traits.may_share_objects && self.has_vanished(&state).await {
+            if (is_close || instance.traits.may_share_objects) && self.has_vanished(&state).await {
                 let warning =
                     "deleting another resource also removed this one: they were the same object";
                 let warning = Diagnostic::warning(warning)
@@ -103,14 +112,19 @@ impl Run {
         Ok(())
     }
 
-    /// New entries whose create began before a delete of something like them had ended.
-    fn suspects(&self) -> Vec<(EntryId, Arc<ResourceState>)> {
+    /// New entries whose create began before a delete of something like them had ended, and whether
+    /// the likeness is close.
+    fn suspects(&self) -> Vec<(EntryId, Arc<ResourceState>, bool)> {
         let overlaps = self.overlaps.borrow();
+        if overlaps.deletes.is_empty() {
+            return Vec::new();
+        }
         let suspect = |(entry, began): (&EntryId, &OperationId)| {
             let state = self.entry(*entry).filter(|state| !state.delete)?;
-            let overlapped = traits_of(&state)
-                .any(|text| overlaps.deletes.get(text).is_some_and(|ended| ended > began));
-            overlapped.then_some((*entry, state))
+            let overlaps =
+                |text: &str| overlaps.deletes.get(text).is_some_and(|ended| ended > began);
+            let is_close = close_traits_of(&state).any(|text| overlaps(&text));
+            (is_close || traits_of(&state).any(overlaps)).then_some((*entry, state, is_close))
         };
         overlaps.creates.iter().filter_map(suspect).collect()
     }
