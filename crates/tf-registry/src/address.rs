@@ -35,6 +35,19 @@ impl Address {
         Ok(Address { host: host.into(), namespace: namespace.into(), name: name.into() })
     }
 
+    /// Without its host where that is the default, which also finds it in a Terraform mirror.
+    pub fn shortest(&self) -> String {
+        match self.host.as_str() {
+            DEFAULT_HOST => format!("{}/{}", self.namespace, self.name),
+            _ => self.to_string(),
+        }
+    }
+
+    /// Whether the two differ at most in which public registry they name.
+    pub fn is_same_provider(&self, other: &Address) -> bool {
+        self.twin().as_ref().unwrap_or(self) == other.twin().as_ref().unwrap_or(other)
+    }
+
     /// Its folder in a mirror or a cache.
     pub(crate) fn under(&self, root: &Path) -> PathBuf {
         root.join(&self.host).join(&self.namespace).join(&self.name)

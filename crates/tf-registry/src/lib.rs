@@ -22,6 +22,7 @@ mod web;
 
 pub use address::Address;
 pub use cache::Cached;
+pub use config::locked_by_terraform;
 pub use installer::Installer;
 pub use layout::{BINARY_PREFIX, binary_in};
 pub use lock_file::LOCK_FILE;

@@ -8,6 +8,7 @@ mod remove;
 pub mod required;
 mod run;
 pub mod setup;
+mod terraform;
 
 use plumb_install::{Kind, Plugin};
 use plumb_model::parse_version;

@@ -2,6 +2,7 @@
 
 mod read;
 mod syntax;
+mod terraform_lock;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use plumb_diag::{Diagnostic, SourceFile, decode};
 use plumb_net::{Url, printable};
 
+pub use self::terraform_lock::locked_by_terraform;
 use crate::address::{Pattern, host_key};
 use crate::layout::entries;
 use crate::{Address, Settings};
@@ -100,9 +102,8 @@ impl Config {
 }
 
 fn open(path: &Path) -> Result<std::sync::Arc<SourceFile>, Diagnostic> {
-    let bytes = fs_err::read(path).map_err(|error| {
-        Diagnostic::error(format!("cannot read the Terraform CLI configuration: {error}"))
-    })?;
+    let bytes = fs_err::read(path)
+        .map_err(|error| Diagnostic::error(format!("cannot read Terraform's settings: {error}")))?;
     let name = path.display().to_string();
     Ok(SourceFile::new(&name, decode(&name, bytes)?.text))
 }

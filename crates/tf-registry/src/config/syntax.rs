@@ -52,9 +52,8 @@ fn entries<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<(String, Node)>, D
 }
 
 pub(super) fn parse(file: &Arc<SourceFile>) -> Result<Node, Diagnostic> {
-    let invalid = |cause: &str| {
-        Diagnostic::error(format!("the Terraform CLI configuration is not valid: {cause}"))
-    };
+    let invalid =
+        |cause: &str| Diagnostic::error(format!("Terraform's settings cannot be read: {cause}"));
     if file.text().trim_start().starts_with('{') {
         return serde_json::from_str(file.text()).map_err(|error| {
             let cause = error.to_string();

@@ -6,14 +6,14 @@ use futures_util::{StreamExt, stream};
 use plumb_diag::Diagnostics;
 use plumb_install::{IfPresent, Kind, Origin, Plugin, Plugins, platform};
 
-use super::{code, named, progress, required, setup};
+use super::{code, named, progress, required, setup, terraform};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::session::ProjectFile;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// resource, language, analyzer, converter or tool [default: all that the project needs]
+    /// resource, language, analyzer, converter, tool or terraform [default: all that the project needs]
     #[arg(requires = "name")]
     kind: Option<String>,
     /// NAME or NAME@VERSION
@@ -45,6 +45,8 @@ pub struct Common {
     /// How many plugins to download at once; below 1 there is no limit
     #[arg(long, value_name = "N", default_value_t = 4, allow_negative_numbers = true)]
     parallel: isize,
+    #[command(flatten)]
+    terraform: terraform::Flags,
 }
 
 impl Common {
@@ -57,6 +59,15 @@ pub async fn run(context: &Context, args: Args) -> Result {
     let (Some(kind), Some(name)) = (&args.kind, &args.name) else {
         return for_project(context, &required::project(context)?, &args.common, args.exact).await;
     };
+    args.common.terraform.refuse_for_one_plugin()?;
+    if kind == terraform::KIND {
+        if args.server.is_some() || args.file.is_some() || args.checksum.is_some() {
+            return Err(Error::new("--server, --file and --checksum are for Pulumi plugins")
+                .with_hint("a Terraform provider comes from its registry or a mirror"));
+        }
+        let version = args.version.as_deref();
+        return terraform::install_one(context, name, version, args.common.reinstall).await;
+    }
     let mut plugin = named(kind.parse()?, name, args.version.as_deref())?;
     if args.file.is_none() && plugin.kind == Kind::Resource {
         plugin = as_declared(context, plugin)?;
@@ -105,7 +116,10 @@ pub async fn for_project(
     let outcomes: Vec<_> = outcomes.buffer_unordered(limit.unwrap_or(usize::MAX)).collect().await;
     let failures = outcomes.into_iter().filter_map(|outcome| outcome.err());
     let mut problems: Vec<_> = failures.flat_map(|failure| failure.diagnostics).collect();
-    problems.extend(required::missing_terraform_providers(context, project).await?);
+    problems.extend(
+        terraform::install_declared(context, project, &flags.terraform, flags.reinstall, limit)
+            .await?,
+    );
     if problems.is_empty() { Ok(()) } else { Err(Diagnostics(problems).into()) }
 }
 

@@ -3,11 +3,11 @@
 use std::time::SystemTime;
 
 use jiff::Timestamp;
-use plumb_install::{Origin, Plugin, Usage};
+use plumb_install::{Kind, Origin, Plugin, Usage};
 use serde::Serialize;
 
 use super::progress::{self, bytes};
-use super::{required, setup};
+use super::{required, setup, terraform};
 use crate::context::Context;
 use crate::error::Result;
 use crate::format::FormatArgs;
@@ -51,7 +51,15 @@ pub async fn run(context: &Context, args: &Args) -> Result {
         last_used_time: time(usage.last_used),
     };
     let plugins = if args.project { of_project(context).await? } else { of_cache(context)? };
-    let rows: Vec<Row> = plugins.into_iter().map(row).collect();
+    let mut rows: Vec<Row> = plugins.into_iter().map(row).collect();
+    let providers = match args.project {
+        true => terraform::installer(context, Some(&required::project(context)?))?.list_pinned()?,
+        false => terraform::installer(context, None)?.list(),
+    };
+    rows.extend(providers.into_iter().map(|cached| {
+        let plugin = Plugin::new(Kind::Resource, cached.address.to_string(), Some(cached.version));
+        Row { kind: terraform::KIND, ..row((plugin, Usage::of(&cached.folder))) }
+    }));
     if json {
         return context.out_json(&rows);
     }

@@ -4,14 +4,14 @@ use plumb_diag::Diagnostics;
 use plumb_install::{Installed, Kind};
 use plumb_project::VersionRange;
 
-use super::{progress, setup};
+use super::{progress, setup, terraform};
 use crate::context::{Context, env_flag};
 use crate::error::{Error, Result};
 use crate::prompt;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// resource, language, analyzer, converter or tool
+    /// resource, language, analyzer, converter, tool or terraform
     kind: Option<String>,
     name: Option<String>,
     /// A version, or a range such as "<2.0.0"
@@ -30,28 +30,39 @@ pub async fn run(context: &Context, args: Args) -> Result {
             "name a kind, and perhaps a name and a version; --all removes every plugin",
         ));
     }
-    let kind = args.kind.as_deref().map(str::parse::<Kind>).transpose()?;
+    let is_terraform = args.kind.as_deref() == Some(terraform::KIND);
+    let kind =
+        args.kind.as_deref().filter(|_| !is_terraform).map(str::parse::<Kind>).transpose()?;
     let range = args.version.as_deref().map(range).transpose()?;
     let plugins = setup::plugins(context, None, progress::observer(context))?;
-    let mut chosen = plugins.list()?;
+    let mut chosen = if is_terraform { Vec::new() } else { plugins.list()? };
     chosen.retain(|plugin| {
         kind.is_none_or(|kind| kind == plugin.kind)
             && args.name.as_ref().is_none_or(|name| *name == plugin.name)
             && range.as_ref().is_none_or(|range| range.contains(&plugin.version))
     });
-    if chosen.is_empty() {
+    let installer = terraform::installer(context, None)?;
+    let providers =
+        terraform::chosen(&installer, args.kind.as_deref(), args.name.as_deref(), range.as_ref());
+    if chosen.is_empty() && providers.is_empty() {
         context.note("no plugins found to uninstall");
         return Ok(());
     }
     if !args.yes && !env_flag("PULUMI_SKIP_CONFIRMATIONS") {
-        let lines: String =
-            chosen.iter().map(|plugin| format!("\n    {}", label(plugin))).collect();
+        let labels = chosen.iter().map(label).chain(providers.iter().map(terraform::label));
+        let lines: String = labels.map(|label| format!("\n    {label}")).collect();
         prompt::confirm_by_typing(context, &format!("This removes from the cache:{lines}"), "yes")?;
     }
     let mut problems = Vec::new();
     for plugin in &chosen {
         match plugins.remove(plugin).await {
             Ok(()) => context.outln(format!("removed: {}", label(plugin))),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    for provider in &providers {
+        match installer.remove(provider).await {
+            Ok(()) => context.outln(format!("removed: {}", terraform::label(provider))),
             Err(problem) => problems.push(problem),
         }
     }

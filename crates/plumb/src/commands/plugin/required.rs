@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 
 use plumb_diag::{Diagnostic, Diagnostics, Severity};
-use plumb_host_tf::TerraformLauncher;
 use plumb_host_yaml::YamlProgram;
 use plumb_install::{Kind, Plugin};
 use plumb_model::{PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN, parse_version};
-use plumb_ports::{Launcher, Log};
 
-use super::{code, setup};
+use super::code;
 use crate::context::Context;
 use crate::error::Result;
 use crate::session::ProjectFile;
@@ -82,26 +80,4 @@ async fn referenced(context: &Context, project: &ProjectFile) -> Result<Vec<Pack
         );
         Vec::new()
     }))
-}
-
-/// A problem for each Terraform provider of the project that is not on this machine.
-pub async fn missing_terraform_providers(
-    context: &Context,
-    project: &ProjectFile,
-) -> Result<Vec<Diagnostic>> {
-    let launcher = TerraformLauncher::new(plumb_host_tf::Options {
-        mirrors: setup::terraform_mirrors(context)?,
-        project_dir: project.dir.clone(),
-        ..Default::default()
-    });
-    let (log, _unread) = Log::channel();
-    let mut problems = Vec::new();
-    for entry in &project.settings.packages {
-        if entry.source == TERRAFORM_PLUGIN
-            && let Err(problem) = launcher.resolve(entry, &log).await
-        {
-            problems.push(problem.at(entry.span.clone()));
-        }
-    }
-    Ok(problems)
 }

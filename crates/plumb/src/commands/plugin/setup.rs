@@ -1,9 +1,12 @@
 //! The plugin search and downloads, as the environment and the project set them up.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_install::{Kind, Observer, Plugins, ProjectPlugin, Settings};
+use plumb_tf_registry::Installer;
 
 use crate::context::{Context, env, env_flag};
 use crate::error::Result;
@@ -26,6 +29,35 @@ pub fn plugins(
         gitlab_token: env("GITLAB_TOKEN"),
         observer: Some(observer),
     }))
+}
+
+/// Where Terraform providers come from. `project` is the folder of `Pulumi.yaml`.
+pub fn terraform(
+    context: &Context,
+    project: Option<&Path>,
+    observer: Observer,
+) -> Result<Arc<Installer>> {
+    Ok(Arc::new(Installer::new(terraform_settings(context, project, observer)?)))
+}
+
+pub(super) fn terraform_settings(
+    context: &Context,
+    project: Option<&Path>,
+    observer: Observer,
+) -> Result<plumb_tf_registry::Settings> {
+    let mirrors = std::env::var_os("PLUMB_TF_MIRROR").filter(|paths| !paths.is_empty());
+    let as_text = |(name, value): (OsString, OsString)| {
+        Some((name.into_string().ok()?, value.into_string().ok()?))
+    };
+    let mut settings = plumb_tf_registry::Settings::default();
+    settings.only_mirrors = mirrors.map(|paths| std::env::split_paths(&paths).collect());
+    settings.home = Some(context.home()?);
+    settings.user_home = context.user_home().ok();
+    settings.project = project.map(Path::to_owned);
+    settings.environment = std::env::vars_os().filter_map(as_text).collect();
+    settings.downloads = !env_flag("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION");
+    settings.observer = Some(observer);
+    Ok(settings)
 }
 
 /// The folders that Terraform providers come from.
