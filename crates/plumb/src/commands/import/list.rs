@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use plumb_diag::{Diagnostic, SourceFile};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::Result;
 use crate::files::{self, Readers};
@@ -16,8 +16,9 @@ pub const PLACEHOLDER: &str = "<PLACEHOLDER>";
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct List {
     /// Names for the URNs of parents and providers that the stack already has.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "BTreeMap::is_empty")]
     pub name_table: BTreeMap<String, String>,
+    #[serde(deserialize_with = "nullable")]
     pub resources: Vec<Entry>,
 }
 
@@ -25,27 +26,32 @@ pub struct List {
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Entry {
-    #[serde(rename = "type")]
+    #[serde(deserialize_with = "nullable", rename = "type")]
     pub type_token: String,
     /// How other entries refer to this one, and its name unless it has a logical one.
+    #[serde(deserialize_with = "nullable")]
     pub name: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "String::is_empty")]
     pub id: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "String::is_empty")]
     pub parent: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "String::is_empty")]
     pub provider: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "String::is_empty")]
     pub version: String,
-    #[serde(skip_serializing_if = "String::is_empty", alias = "pluginDownloadURL")]
+    #[serde(
+        deserialize_with = "nullable",
+        skip_serializing_if = "String::is_empty",
+        alias = "pluginDownloadURL"
+    )]
     pub plugin_download_url: String,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "Vec::is_empty")]
     pub properties: Vec<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "std::ops::Not::not")]
     pub component: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "std::ops::Not::not")]
     pub remote: bool,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(deserialize_with = "nullable", skip_serializing_if = "String::is_empty")]
     pub logical_name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parameterization: Option<BasePlugin>,
@@ -58,6 +64,13 @@ pub struct BasePlugin {
     pub plugin_version: String,
     /// Base64.
     pub value: String,
+}
+
+/// Null is absent, as it is to Pulumi. Python's Automation API writes it.
+fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    input: D,
+) -> std::result::Result<T, D::Error> {
+    Option::deserialize(input).map(Option::unwrap_or_default)
 }
 
 impl List {
