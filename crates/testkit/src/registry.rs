@@ -1,1 +1,0 @@
-//! A Terraform registry on loopback.
