@@ -4,6 +4,7 @@ mod copy;
 
 use std::collections::BTreeMap;
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use plumb_checkpoint::Document;
 use plumb_diag::Diagnostic;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -11,6 +12,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::layout::{split_checkpoint_name, stamp};
 use crate::lifecycle::rename_urns;
 use crate::{Backend, Listed, Result, StackRef, StackWriter, StoreError, off_thread};
+
+/// On a bucket, each is a round trip.
+const REQUESTS_AT_ONCE: usize = 8;
 
 /// One `up`, `refresh`, `destroy` or `import`, as Pulumi records it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,13 +84,15 @@ impl Backend {
         let files = self.files(&folder).await?;
         let skipped = page.size.saturating_mul(page.number.saturating_sub(1));
         let size = if page.size == 0 { usize::MAX } else { page.size };
-        let mut found = Vec::new();
-        for (index, (_, file)) in records(&files).iter().enumerate().rev().skip(skipped).take(size)
-        {
-            let record = self.get_json::<UpdateRecord>(&format!("{folder}/{}", file.name)).await?;
-            found.extend(record.map(|record| (index as u64 + 1, record)));
-        }
-        Ok(found)
+        let records = records(&files);
+        let chosen = records.iter().enumerate().rev().skip(skipped).take(size);
+        let chosen =
+            chosen.map(|(index, (_, file))| (index as u64 + 1, format!("{folder}/{}", file.name)));
+        let reads = stream::iter(Vec::from_iter(chosen)).map(|(number, key)| async move {
+            Ok::<_, StoreError>(self.get_json(&key).await?.map(|record| (number, record)))
+        });
+        let found: Vec<_> = reads.buffered(REQUESTS_AT_ONCE).try_collect().await?;
+        Ok(found.into_iter().flatten().collect())
     }
 
     /// The state after an update, with its secrets sealed and its integrity unchecked. If the stack
@@ -161,11 +167,17 @@ impl StackWriter {
         let key = format!("{prefix}.history.json{extension}");
         let bytes =
             serde_json::to_vec(record).map_err(Into::into).and_then(|json| codec.compress(json));
-        lock.put(&key, bytes.map_err(|error| backend.failure("write", &key, error))?).await?;
-        if backend.options.disable_backups {
-            return Ok(());
-        }
-        lock.copy(&checkpoint, &format!("{}/{name}.{stamp}.json{extension}", stack.backup_folder()))
-            .await
+        let bytes = bytes.map_err(|error| backend.failure("write", &key, error))?;
+        let backup = format!("{}/{name}.{stamp}.json{extension}", stack.backup_folder());
+        let back_up = async {
+            if backend.options.disable_backups {
+                Ok(())
+            } else {
+                lock.copy(&checkpoint, &backup).await
+            }
+        };
+        let (recorded, backed_up) =
+            futures_util::future::join(lock.put(&key, bytes), back_up).await;
+        recorded.and(backed_up)
     }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use plumb_checkpoint::Document;
 use plumb_diag::Diagnostic;
 
-use super::adopt_name;
+use super::{REQUESTS_AT_ONCE, adopt_name};
 use crate::{Backend, Integrity, Result, StackRef, StackWriter};
 
 impl StackWriter {
@@ -49,12 +50,14 @@ impl StackWriter {
             let hint = "move that folder away, or choose another name with --target";
             return Err(Diagnostic::error(message).with_hint(hint).into());
         }
-        for file in files.iter().filter(|file| !present.contains(&renamed(&file.name))) {
-            let key = format!("{from}/{}", file.name);
-            let gone = || source.failure("read", &key, std::io::ErrorKind::NotFound.into());
-            let bytes = source.get(&key).await?.ok_or_else(gone)?;
-            target.lock().put(&format!("{to}/{}", renamed(&file.name)), bytes).await?;
-        }
+        let missing = files.iter().filter(|file| !present.contains(&renamed(&file.name)));
+        let keys = missing
+            .map(|file| (format!("{from}/{}", file.name), format!("{to}/{}", renamed(&file.name))));
+        let copies = stream::iter(Vec::from_iter(keys)).map(|(from, to)| async move {
+            let gone = || source.failure("read", &from, std::io::ErrorKind::NotFound.into());
+            target.lock().put(&to, source.get(&from).await?.ok_or_else(gone)?).await
+        });
+        copies.buffer_unordered(REQUESTS_AT_ONCE).try_collect::<()>().await?;
         target.set_tags(&source.tags(old).await?).await?;
         target.write(document, None).await?;
         Ok(super::records(&files).len())

@@ -15,6 +15,9 @@ pub struct Args {
     /// Write to this file, not to standard output
     #[arg(long)]
     file: Option<PathBuf>,
+    /// Write the state after this update; the first is 1
+    #[arg(long, value_name = "NUMBER")]
+    version: Option<u64>,
     /// Write secrets in the clear
     #[arg(long)]
     show_secrets: bool,
@@ -23,7 +26,10 @@ pub struct Args {
 pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result {
     let stack = session.stack(flag, IfMissing::Fail).await?;
     // Exporting is the first step in mending a state that breaks the rules.
-    let mut document = stack.load_with(Integrity::Skip).await?;
+    let mut document = match args.version {
+        Some(version) => session.backend.load_version(&stack.name, version).await?,
+        None => stack.load_with(Integrity::Skip).await?,
+    };
     let (secrets, readers) = if args.show_secrets {
         stack.unseal(&mut document.snapshot).await?;
         (Secrets::Reveal, Readers::Owner)

@@ -7,14 +7,25 @@ use std::sync::Arc;
 use plumb_state::{ResourceState, Snapshot};
 use plumb_value::Urn;
 
-use crate::error::Result;
+use crate::commands::many::{self, Estate, Verb};
+use crate::context::Context;
+use crate::error::{Error, Result};
 use crate::files::{self, Readers};
 use crate::session::{IfMissing, Session, StackArg};
+
+/// Of dependency edges and of parent edges.
+const COLORS: (&str, &str) = ("#246C60", "#AA6639");
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The file to write
-    filename: PathBuf,
+    filename: Option<PathBuf>,
+    /// Show the order of all projects under this folder, as layers
+    #[arg(long)]
+    pub all: bool,
+    /// With --all, report as JSON
+    #[arg(short, long)]
+    json: bool,
     /// Leave out the edges from children to parents
     #[arg(long)]
     ignore_parent_edges: bool,
@@ -22,10 +33,10 @@ pub struct Args {
     #[arg(long)]
     ignore_dependency_edges: bool,
     /// The colour of dependency edges
-    #[arg(long, default_value = "#246C60", value_name = "COLOR")]
+    #[arg(long, default_value = COLORS.0, value_name = "COLOR")]
     dependency_edge_color: String,
     /// The colour of parent edges
-    #[arg(long, default_value = "#AA6639", value_name = "COLOR")]
+    #[arg(long, default_value = COLORS.1, value_name = "COLOR")]
     parent_edge_color: String,
     /// Label nodes with names, not URNs
     #[arg(long)]
@@ -41,11 +52,30 @@ struct Edge<'a> {
     label: String,
 }
 
+pub async fn of_all(context: &Context, flag: &StackArg, args: &Args) -> Result {
+    let shapes_dot = args.ignore_parent_edges
+        || args.ignore_dependency_edges
+        || args.short_node_name
+        || args.dot_fragment.is_some()
+        || (&*args.dependency_edge_color, &*args.parent_edge_color) != COLORS;
+    if shapes_dot || args.filename.is_some() {
+        return Err(Error::new("--all writes layers to standard output, and no DOT file")
+            .with_hint("it takes only --stack and --json"));
+    }
+    let estate = Estate::survey(context, flag.name(), Verb::Up).await?;
+    many::show_layers(context, &estate, args.json)
+}
+
 pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result {
+    let Some(filename) = args.filename.as_ref().filter(|_| !args.json) else {
+        let fault = if args.json { "--json needs --all" } else { "missing the file to write" };
+        return Err(Error::new(fault)
+            .with_hint("run `plumb stack graph graph.dot`, or `plumb stack graph --all --json`"));
+    };
     let snapshot = session.stack(flag, IfMissing::Fail).await?.load().await?.snapshot;
-    files::write_output(&args.filename, dot(&snapshot, &args).as_bytes(), Readers::Anyone)?;
+    files::write_output(filename, dot(&snapshot, &args).as_bytes(), Readers::Anyone)?;
     let icon = if session.context.globals.emoji { "🔍 " } else { "" };
-    let path = args.filename.display();
+    let path = filename.display();
     session.context.note(format!("{icon}Wrote stack dependency graph to `{path}`"));
     Ok(())
 }

@@ -10,6 +10,7 @@ use plumb_store::{Page, UpdateRecord};
 use plumb_value::Value;
 use serde_json::{Value as Json, json};
 
+use crate::context::Context;
 use crate::error::Result;
 use crate::format::FormatArgs;
 use crate::session::{IfMissing, Key, Session, Stack, StackArg};
@@ -17,6 +18,9 @@ use crate::times;
 
 /// Stands for a secret of an update from before the passphrase was changed.
 const UNREADABLE: &str = "ERROR_UNABLE_TO_DECRYPT";
+
+/// The key of a record's `environment` that only plumb writes.
+pub const WRITER: &str = "plumb.version";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,7 +44,7 @@ pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result 
     let context = &session.context;
     let stack = session.stack(flag, IfMissing::Fail).await?;
     let page = Page { size: args.page_size, number: args.page.max(1) };
-    let updates = session.backend.history(&stack.name, page).await?;
+    let updates = with_numbers(context, session.backend.numbered_history(&stack.name, page).await?);
     if args.format.is_json() {
         let mut values = updates.iter().flat_map(|update| update.config.values());
         let reveal = args.show_secrets && values.any(|stored| is_sealed(&parsed(stored)));
@@ -56,6 +60,19 @@ pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result 
         }
     }
     Ok(())
+}
+
+/// Pulumi calls every update 0, and scripts that read its history still get what it would print.
+fn with_numbers(context: &Context, mut updates: Vec<(u64, UpdateRecord)>) -> Vec<UpdateRecord> {
+    if updates.iter().any(|(_, update)| update.environment.contains_key(WRITER)) {
+        updates.iter_mut().for_each(|(number, update)| update.version = *number);
+    } else if let (Some((newest, _)), Some((oldest, _))) = (updates.first(), updates.last()) {
+        context.note(format!(
+            "Pulumi made these updates, and numbers none. To `stack export --version` and `stack \
+             restore` they are {newest} down to {oldest}."
+        ));
+    }
+    updates.into_iter().map(|(_, update)| update).collect()
 }
 
 async fn key(stack: &Stack) -> Result<Option<Key>> {

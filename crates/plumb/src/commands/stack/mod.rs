@@ -6,10 +6,12 @@ mod graph;
 mod history;
 mod import;
 mod list;
+mod migrate;
 mod new;
 mod output;
 mod remove;
 mod rename;
+mod restore;
 mod select;
 mod show;
 mod tag;
@@ -47,7 +49,7 @@ enum Command {
     /// Show a stack's earlier updates
     #[command(alias = "hist")]
     History(history::Args),
-    /// Write a stack's dependency graph in the DOT language
+    /// Write a stack's dependency graph in the DOT language, or show the order of many stacks
     Graph(graph::Args),
     /// Show and change a stack's tags
     Tag(tag::Args),
@@ -55,6 +57,10 @@ enum Command {
     Export(export::Args),
     /// Replace a stack's state with an export
     Import(import::Args),
+    /// Bring back the state after an earlier update
+    Restore(restore::Args),
+    /// Copy a stack from another backend, with its tags and history
+    Migrate(migrate::Args),
     /// Give a stack another name, or move it to another project
     Rename(rename::Args),
     /// Encrypt a stack's secrets with a new passphrase
@@ -65,6 +71,11 @@ enum Command {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result {
+    if let Some(Command::Graph(graph)) = &args.command
+        && graph.all
+    {
+        return graph::of_all(context, &args.stack, graph).await;
+    }
     let (session, stack) = (&Session::open(context).await?, &args.stack);
     match args.command.unwrap_or(Command::Get(args.show)) {
         Command::New(args) => new::run(session, stack, args).await,
@@ -78,6 +89,8 @@ pub async fn run(context: &Context, args: Args) -> Result {
         Command::Tag(args) => tag::run(session, stack, args).await,
         Command::Export(args) => export::run(session, stack, args).await,
         Command::Import(args) => import::run(session, stack, args).await,
+        Command::Restore(args) => restore::run(session, stack, args).await,
+        Command::Migrate(args) => migrate::run(session, stack, args).await,
         Command::Rename(args) => rename::run(session, stack, args).await,
         Command::ChangeSecretsProvider(args) => {
             change_secrets_provider::run(session, stack, args).await
