@@ -28,7 +28,7 @@ struct Configuration(ProviderRef, Arc<PropertyMap>);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Instance {
-    key: ProviderKey,
+    pub key: ProviderKey,
     pub traits: ProviderTraits,
 }
 

@@ -318,7 +318,10 @@ impl Run {
             .await
         {
             Ok(object) if has_id(&object) => {
-                let new = self.install(job, with_object(goal, object), Some(operation));
+                let mut new = with_object(goal, object);
+                // This is what the create returned, so it is the baseline for drift.
+                new.plumb.baseline.outputs = Some(Default::default());
+                let new = self.install(job, new, Some(operation));
                 self.finish_step(Arc::new(Step { new: Some(new), ..(*step).clone() }));
                 return Ok(());
             }
