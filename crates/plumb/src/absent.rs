@@ -16,7 +16,7 @@ const USE_PULUMI: Reason =
 /// flags may follow any other. A final `*` stands for any ending.
 const ABSENT: &[(&str, &str, Reason)] = &[
     ("", "api console deployment env insights neo org template", Reason::Cloud),
-    ("", "convert do gen-completion logs new package project schema watch", USE_PULUMI),
+    ("", "convert do gen-completion logs new project schema watch", USE_PULUMI),
     (
         "",
         "convert-trace events gen-markdown generate-cli-spec replay-events view-trace",
@@ -31,6 +31,10 @@ const ABSENT: &[(&str, &str, Reason)] = &[
     ("config", "env", Reason::Cloud),
     ("install", "--use-language-version-tools", USE_PULUMI),
     ("login", "--default-org --insecure --oidc-*", Reason::Cloud),
+    ("package", "delete publish", Reason::Cloud),
+    ("package", "get-mapping new pack-sdk publish-sdk", USE_PULUMI),
+    ("package add, package gen-sdk, package get-schema, package info", "--extension", USE_PULUMI),
+    ("package gen-sdk", "--overlays", USE_PULUMI),
     ("policy", "compliance group issue", Reason::Cloud),
     ("policy", "analyze install", Reason::Lacking("`preview` installs and runs every policy pack")),
     ("policy new", "--runtime-options", Reason::Lacking("edit `runtime` in PulumiPolicy.yaml")),
@@ -39,8 +43,6 @@ const ABSENT: &[(&str, &str, Reason)] = &[
     ("stack new", "--remote-config --teams", Reason::Cloud),
     (DEPLOYING, "--copilot --neo* --override-env --remote* --suppress-stream-logs", Reason::Cloud),
     ("up, preview", "--attach-debugger", USE_PULUMI),
-    ("up", "--plan --strict", USE_PULUMI),
-    ("preview", "--save-plan", USE_PULUMI),
     ("import", "--from --generate-resources", USE_PULUMI),
 ];
 

@@ -5,11 +5,13 @@ pub mod cancel;
 pub mod config;
 pub mod deploy;
 pub mod destroy;
+pub mod drift;
 pub mod import;
 pub mod install;
 pub mod login;
 pub mod logout;
 pub mod many;
+pub mod package;
 pub mod plugin;
 pub mod policy;
 pub mod preview;
@@ -19,6 +21,7 @@ pub mod state;
 pub mod up;
 pub mod version;
 pub mod whoami;
+pub mod why;
 
 use crate::context::Context;
 use crate::error::Result;
@@ -31,6 +34,10 @@ pub enum Command {
     /// Show what `up` would change
     #[command(alias = "pre")]
     Preview(preview::Args),
+    /// Show what has changed in the real resources since the last update
+    Drift(drift::Args),
+    /// Explain why the next update would change a resource
+    Why(why::Args),
     /// Bring the state up to date with the real resources
     Refresh(refresh::Args),
     /// Delete the resources of a stack
@@ -48,6 +55,8 @@ pub enum Command {
     State(state::Args),
     /// Write policy packs, and enforce them on a backend
     Policy(policy::Args),
+    /// Add packages to a project, and generate their SDKs and docs
+    Package(package::Args),
     /// Manage installed plugins
     Plugin(plugin::Args),
     /// Install the plugins that the project needs
@@ -69,6 +78,8 @@ impl Command {
         match self {
             Command::Up(args) => up::run(context, args).await,
             Command::Preview(args) => preview::run(context, args).await,
+            Command::Drift(args) => drift::run(context, args).await,
+            Command::Why(args) => why::run(context, args).await,
             Command::Refresh(args) => refresh::run(context, args).await,
             Command::Destroy(args) => destroy::run(context, args).await,
             Command::Import(args) => import::run(context, args).await,
@@ -77,6 +88,7 @@ impl Command {
             Command::Config(args) => config::run(context, args).await,
             Command::State(args) => state::run(context, args).await,
             Command::Policy(args) => policy::run(context, args).await,
+            Command::Package(args) => package::run(context, args).await,
             Command::Plugin(args) => plugin::run(context, args).await,
             Command::Install(args) => install::run(context, args).await,
             Command::Login(args) => login::run(context, args).await,

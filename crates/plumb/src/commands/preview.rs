@@ -16,6 +16,12 @@ pub struct Args {
     /// Write the resources that would be created as a list for `import --file`
     #[arg(long, value_name = "FILE")]
     import_file: Option<PathBuf>,
+    /// Write the plan to this file, for `up --plan`
+    #[arg(long, value_name = "FILE")]
+    save_plan: Option<PathBuf>,
+    /// Write a summary for a pull request in place of text
+    #[arg(long, conflicts_with_all = ["json", "output"])]
+    markdown: bool,
     #[command(flatten)]
     flags: ProgramFlags,
 }
@@ -24,7 +30,8 @@ pub async fn run(context: &Context, args: Args) -> Result {
     if args.all.is_set() {
         return args.all.run(context, Verb::Preview).await;
     }
-    let request = args.flags.into_request(context, Mode::PreviewOnly)?;
+    let mut request = args.flags.into_request(context, Mode::PreviewOnly)?;
+    (request.review.save_to, request.display.markdown) = (args.save_plan, args.markdown);
     let report =
         with_deployment(context, &request, async |deployment| deployment.carry_out().await).await?;
     args.import_file.map_or(Ok(()), |path| draft::from_steps(report.steps()).write(&path))

@@ -1,6 +1,6 @@
 //! `plumb up`.
 
-use super::deploy::{FailureFlag, Mode, ProgramFlags, with_deployment};
+use super::deploy::{FailureFlag, Mode, ProgramFlags, ReviewFlags, with_deployment};
 use super::many::{AllFlags, Verb};
 use crate::context::Context;
 use crate::error::Result;
@@ -22,6 +22,8 @@ pub struct Args {
     #[arg(long, value_name = "PROVIDER")]
     secrets_provider: Option<String>,
     #[command(flatten)]
+    review: ReviewFlags,
+    #[command(flatten)]
     flags: ProgramFlags,
 }
 
@@ -35,6 +37,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     let mode = Mode::from_flags(args.yes, args.skip_preview, false)?;
     let mut request = args.flags.into_request(context, mode)?;
     request.settings.continue_on_error = args.on_failure.continues();
+    args.review.apply_to(&mut request)?;
     with_deployment(context, &request, async |deployment| deployment.carry_out().await.map(drop))
         .await
 }

@@ -15,7 +15,7 @@ use crate::prompt;
 use crate::session::StackArg;
 
 /// Taken by all five commands.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct RunFlags {
     #[command(flatten)]
     pub stack: StackArg,
@@ -147,6 +147,9 @@ pub struct ProgramFlags {
     /// Exit with 7 if there is anything to change
     #[arg(long)]
     expect_no_changes: bool,
+    /// Also show the fields that differ and are skipped, and why
+    #[arg(long)]
+    explain: bool,
     /// Show the resources that are only read
     #[arg(long)]
     show_reads: bool,
@@ -247,6 +250,7 @@ impl ProgramFlags {
         selection.replace = [self.replace, self.target_replace].concat();
         request.policies = self.policies;
         request.expect_no_changes = self.expect_no_changes;
+        request.display.explain = self.explain;
         request.display.show_reads = self.show_reads;
         request.display.show_secrets = self.show_secrets;
         Ok(request)

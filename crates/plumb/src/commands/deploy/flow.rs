@@ -33,13 +33,18 @@ impl Deployment<'_> {
         let mode = self.request.mode;
         if mode != Mode::SkipPreview {
             let mut report = self.preview().await?;
+            self.keep_plan(&report).await?;
             match mode {
                 Mode::PreviewOnly => return Ok(report),
                 Mode::Ask => self.confirm(&mut report)?,
                 _ => {}
             }
         }
-        self.update().await
+        let report = self.update().await?;
+        if self.request.review.verify {
+            self.verify().await?;
+        }
+        Ok(report)
     }
 
     async fn preview(&mut self) -> Result<Report> {
@@ -149,7 +154,7 @@ impl Deployment<'_> {
             }
             screen.borrow_mut().show(&event);
         };
-        let outcome = Screen::during(&screen, self.drive(journal, &mut show)).await;
+        let outcome = Screen::during(&screen, self.drive_with_foresight(journal, &mut show)).await;
         relay_findings();
         let (report, logged) = screen.into_inner().close(&outcome);
         let unsettled = pending::unsettled(&self.snapshot, &outcome.snapshot, report.problems());
@@ -191,8 +196,9 @@ impl Deployment<'_> {
         self.packages.get_or_try_init(|| self.engine.resolve_packages(declared)).await
     }
 
-    fn display_options(&self, preview: bool) -> Options {
+    pub(super) fn display_options(&self, preview: bool) -> Options {
         let mut options = Options { preview, ..self.request.display.clone() };
+        options.classified = !self.settings.drift.disabled;
         if !preview && self.request.mode != Mode::SkipPreview && options.detail == Detail::Changes {
             options.detail = Detail::Steps;
         }

@@ -3,18 +3,24 @@
 //! A command turns its flags into a [`Request`], and [`with_deployment`] opens the stack around it.
 //! [`Deployment::carry_out`] then previews, asks, updates and saves.
 
+mod aliases;
 mod config_faults;
 mod drift_rules;
 mod event_log;
 mod flags;
 mod flow;
+mod foresight;
 mod history;
+mod inquiry;
 pub mod interrupt;
 mod launcher;
+mod origins;
 mod other_stacks;
 mod pending;
+mod plan_file;
 mod plugin_news;
 mod program;
+mod review;
 mod screen;
 mod setup;
 pub mod terraform;
@@ -34,7 +40,9 @@ use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 pub use self::flags::{FailureFlag, PlanFlags, ProgramFlags, RunFlags, StackFlags, duration};
+pub use self::origins::Origins;
 use self::plugin_news::PluginNews;
+pub use self::review::ReviewFlags;
 pub use self::setup::with_deployment;
 use crate::commands::policy::PolicyFlags;
 use crate::context::Context;
@@ -70,6 +78,7 @@ pub struct Request {
     pub refresh: Option<bool>,
     pub expect_no_changes: bool,
     pub ask_about_pending_creates: bool,
+    pub review: review::Review,
 }
 
 /// An open stack, locked unless it is only previewed, and an engine to run on it.
@@ -81,6 +90,8 @@ pub struct Deployment<'a> {
     /// Decrypted. After an update, its result.
     pub snapshot: Snapshot,
     pub engine: Engine,
+    /// Of the state as it was loaded, if a saved plan needs it.
+    state_digest: String,
     /// `None` outside a project, where `refresh` and `destroy` still work.
     file: Option<StackFile>,
     /// Still encrypted, for the history.
@@ -109,6 +120,7 @@ impl Request {
             refresh: None,
             expect_no_changes: false,
             ask_about_pending_creates: true,
+            review: Default::default(),
         }
     }
 

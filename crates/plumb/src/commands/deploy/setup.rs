@@ -91,6 +91,7 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
         },
         stack,
         snapshot: Default::default(),
+        state_digest: String::new(),
         engine,
         enforcer,
         file,
@@ -115,6 +116,7 @@ impl Deployment<'_> {
             self.stack.load_locked(writer, self.stack.integrity()).await?
         };
         self.snapshot = document.snapshot;
+        self.begin_review().await?;
         self.stack.unseal(&mut self.snapshot).await
     }
 
