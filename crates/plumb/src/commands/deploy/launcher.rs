@@ -37,7 +37,8 @@ impl Router {
         let (context, project) = (&stack.session.context, stack.session.project().ok());
         let root = project.map_or(folder, |project| &project.dir).to_owned();
         let name = stack.name.project().to_owned();
-        let terraform = super::terraform::launcher(context, &root)?;
+        let installer = setup::terraform(context, project.map(|_| &*root), news.observer())?;
+        let terraform = super::terraform::launcher(context, &root)?.with_installer(installer);
         let pulumi = HostSettings {
             project: name.clone(),
             root: root.clone(),
