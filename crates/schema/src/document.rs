@@ -118,6 +118,10 @@ impl PackageSchema for JsonSchema {
         &self.name
     }
 
+    fn document(&self) -> Result<String, String> {
+        Ok(self.text.clone())
+    }
+
     fn version(&self) -> Option<&str> {
         self.version.as_deref()
     }

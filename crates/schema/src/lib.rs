@@ -2,6 +2,7 @@
 
 mod bind;
 mod document;
+mod export;
 mod model;
 mod section;
 mod spec;

@@ -24,6 +24,11 @@ pub trait PackageSchema: Send + Sync {
 
     /// The definition behind a [`Type::Named`].
     fn named_type(&self, token: &str) -> Result<Option<Type>, String>;
+
+    /// The whole schema in Pulumi's JSON format.
+    fn document(&self) -> Result<String, String> {
+        crate::export::document(self)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
