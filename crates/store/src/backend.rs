@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use plumb_checkpoint::Manifest;
@@ -6,7 +6,8 @@ use plumb_diag::Diagnostic;
 
 use crate::layout::{STACKS, split_checkpoint_name};
 use crate::{
-    BlobStore, Compression, ErrorKind, Integrity, Listed, Result, StackRef, StoreError, location,
+    BlobStore, Compression, ErrorKind, Integrity, Listed, Result, StackRef, StoreError,
+    concurrently, location,
 };
 
 /// What a backend takes from its surroundings.
@@ -33,6 +34,7 @@ pub struct Backend {
     url: Arc<str>,
     pub(crate) blobs: Arc<dyn BlobStore>,
     pub(crate) options: Arc<Options>,
+    pub(crate) unsent_folder: Option<Arc<Path>>,
     warnings: Arc<[Diagnostic]>,
 }
 
@@ -56,13 +58,21 @@ impl Backend {
         Backend::over(location::open(url, &options)?, url, options).await
     }
 
+    /// `url` appears in messages, so it must hold no password.
     pub async fn over(blobs: Arc<dyn BlobStore>, url: &str, options: Options) -> Result<Self> {
         let backend = Backend::unchecked(blobs, url, options);
         Ok(Backend { warnings: backend.check_layout().await?.into_iter().collect(), ..backend })
     }
 
     pub(crate) fn unchecked(blobs: Arc<dyn BlobStore>, url: &str, options: Options) -> Self {
-        Backend { url: url.into(), blobs, options: options.into(), warnings: Arc::default() }
+        let (options, warnings) = (options.into(), Arc::default());
+        Backend { url: url.into(), blobs, options, unsent_folder: None, warnings }
+    }
+
+    /// Where the result of a run goes that the backend does not take. See [`crate::Unsent`].
+    #[must_use]
+    pub fn keeping_unsent_in(self, folder: &Path) -> Self {
+        Backend { unsent_folder: Some(folder.into()), ..self }
     }
 
     /// As it was given.
@@ -93,9 +103,10 @@ impl Backend {
         stacks.sort();
         stacks.dedup();
         let Some((tag, wanted)) = &filter.tag else { return Ok(stacks) };
+        let tags = concurrently(stacks.iter().map(|stack| self.tags(stack)).collect()).await?;
         let mut tagged = Vec::new();
-        for stack in stacks {
-            let value = self.tags(&stack).await?.remove(tag);
+        for (stack, mut tags) in stacks.into_iter().zip(tags) {
+            let value = tags.remove(tag);
             if value.is_some() && (wanted.is_none() || *wanted == value) {
                 tagged.push(stack);
             }

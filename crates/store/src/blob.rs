@@ -43,6 +43,29 @@ pub trait BlobStore: Send + Sync {
 
     /// Whether the process that claimed this key, under the same [witness](Self::witness), is gone.
     async fn is_abandoned(&self, key: &str) -> bool;
+
+    /// Whether it lies across a network, where no file lock shows that a holder lives.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
+    /// Whether the server itself has seen the end of whoever claimed this key, on any machine.
+    async fn is_deserted(&self, _key: &str) -> bool {
+        false
+    }
+
+    /// Returns once a holder whose lock was deleted before the call can have no write accepted.
+    async fn outwait_holder(&self) {}
+
+    /// Reads an object that was made by [`Claim::append`].
+    async fn get_appended(&self, key: &str) -> io::Result<Option<Vec<u8>>> {
+        self.get(key).await
+    }
+
+    async fn has_appended(&self, key: &str) -> io::Result<bool> {
+        let (folder, name) = key.rsplit_once('/').unwrap_or(("", key));
+        Ok(self.list(folder).await?.iter().any(|entry| !entry.is_folder && entry.name == name))
+    }
 }
 
 /// A lock object that this process made. All writes go through one, and fail once it is deleted.
@@ -52,6 +75,24 @@ pub trait Claim: Send + Sync {
 
     /// Called once this is the only claim: makes the writes that earlier holders have begun fail.
     async fn fence(&self) -> io::Result<()>;
+
+    /// Called after [`Self::fence`] with the key that this claim may append to. Returns whether
+    /// that object exists. `store` is the one that made the claim, here and below.
+    async fn take_over(&self, store: &dyn BlobStore, key: &str) -> io::Result<bool> {
+        store.has_appended(key).await
+    }
+
+    /// Reads an object. Where the store can tell, a later put fails if it has changed since.
+    async fn get(&self, store: &dyn BlobStore, key: &str) -> io::Result<Option<Vec<u8>>> {
+        store.get(key).await
+    }
+
+    async fn delete(&self, store: &dyn BlobStore, key: &str) -> io::Result<()> {
+        if !self.is_held().await? {
+            return Err(io::Error::other("the lock is gone"));
+        }
+        store.delete(key).await
+    }
 
     /// Replaces the object, whole or not at all, and durably.
     async fn put(&self, key: &str, content: Arc<Vec<u8>>) -> io::Result<()>;

@@ -30,6 +30,12 @@ impl StoreError {
     pub(crate) fn io(action: &str, place: &str, error: io::Error) -> Self {
         const MAKE_ROOM: &str = "the last good state is kept; make room and run the command again";
         let failure = |cause: &str| Diagnostic::error(format!("cannot {action} {place}: {cause}"));
+        // A store that has a hint to give wraps one of ours.
+        if let Some(inner) = error.get_ref().and_then(|inner| inner.downcast_ref::<StoreError>()) {
+            let mut inner = inner.clone();
+            inner.diagnostic.message = failure(&inner.diagnostic.message).message.clone();
+            return inner;
+        }
         match error.kind() {
             io::ErrorKind::StorageFull => failure("no space left on the disk").with_hint(MAKE_ROOM),
             io::ErrorKind::QuotaExceeded => {

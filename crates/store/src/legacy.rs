@@ -1,12 +1,13 @@
 //! The version of a backend's layout, and the upgrade from the one without projects.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use plumb_diag::Diagnostic;
 
 use crate::error::itemize;
 use crate::layout::{META, STACKS, split_checkpoint_name};
-use crate::{Backend, Integrity, Options, Result, StackRef, StackWriter, location};
+use crate::{Backend, BlobStore, Integrity, Options, Result, StackRef, StackWriter, location};
 
 const VERSION: u32 = 1;
 const UPGRADE: &str = "run `plumb state upgrade` to move them into their projects";
@@ -20,7 +21,7 @@ pub struct LegacyStack {
 impl Backend {
     /// Refuses a layout that we cannot use. Returns a warning if only some stacks are left behind.
     pub(crate) async fn check_layout(&self) -> Result<Option<Diagnostic>> {
-        let (version, legacy) = (self.layout_version().await?, self.legacy_names().await?);
+        let (version, legacy) = tokio::try_join!(self.layout_version(), self.legacy_names())?;
         let (url, names) = (self.url(), itemize(&legacy));
         match version {
             Some(VERSION) | None if legacy.is_empty() => Ok(None),
@@ -75,7 +76,16 @@ impl StackWriter {
 impl LegacyStack {
     /// All that a backend has, which may be one that [`Backend::open`] refuses.
     pub async fn list(url: &str, options: Options) -> Result<Vec<LegacyStack>> {
-        let backend = Backend::unchecked(location::open(url, &options)?, url, options);
+        LegacyStack::list_over(location::open(url, &options)?, url, options).await
+    }
+
+    /// The same, with the arguments of [`Backend::over`].
+    pub async fn list_over(
+        blobs: Arc<dyn BlobStore>,
+        url: &str,
+        options: Options,
+    ) -> Result<Vec<LegacyStack>> {
+        let backend = Backend::unchecked(blobs, url, options);
         let stacks = backend.legacy_names().await?;
         if backend.layout_version().await? == Some(0) && stacks.is_empty() {
             // With no stack to move, the backend is as good as a new one.

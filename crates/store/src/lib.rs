@@ -17,7 +17,10 @@ mod local;
 mod location;
 mod lock;
 mod name;
+mod process;
+mod shelf;
 mod tags;
+mod unsent;
 mod writer;
 
 pub use backend::{Backend, Options, StackFilter, StackSummary};
@@ -30,7 +33,9 @@ pub use lifecycle::Removal;
 pub use load::{Integrity, Loaded, integrity_errors};
 pub use lock::{Cancelled, LockHolder};
 pub use name::{ORGANIZATION, StackRef};
+pub use shelf::ShelfWriter;
 pub use tags::Tags;
+pub use unsent::Unsent;
 pub use writer::StackWriter;
 
 type Result<T> = std::result::Result<T, StoreError>;
@@ -43,6 +48,12 @@ async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static
         // Only a runtime that is shutting down cancels the work, and it drops this task too.
         Err(Err(_)) => std::future::pending().await,
     }
+}
+
+/// Runs independent requests side by side, and gives their results in order.
+async fn concurrently<T>(requests: Vec<impl Future<Output = Result<T>>>) -> Result<Vec<T>> {
+    use futures_util::{StreamExt, TryStreamExt, stream};
+    stream::iter(requests).buffered(16).try_collect().await
 }
 
 /// A random UUID.

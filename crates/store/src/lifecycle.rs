@@ -9,6 +9,7 @@ use plumb_value::Urn;
 
 use crate::{
     Backend, Compression, ErrorKind, Integrity, Result, StackRef, StackWriter, StoreError,
+    concurrently,
 };
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,7 +39,7 @@ impl Backend {
     }
 
     /// Locks a name that no stack has.
-    async fn lock_unused(&self, stack: &StackRef) -> Result<StackWriter> {
+    pub(crate) async fn lock_unused(&self, stack: &StackRef) -> Result<StackWriter> {
         let ensure_unused = async || {
             let taken = Diagnostic::error(format!("stack '{stack}' already exists"));
             if self.exists(stack).await? {
@@ -73,12 +74,13 @@ impl StackWriter {
         let target = backend.lock_unused(new).await?;
         target.set_tags(&tags).await?;
         let (from, to) = (old.history_folder(), new.history_folder());
-        for file in backend.files(&from).await? {
-            if let Some(rest) = file.name.strip_prefix(&format!("{}-", old.name())) {
-                let renamed = format!("{to}/{}-{rest}", new.name());
-                target.lock().copy(&format!("{from}/{}", file.name), &renamed).await?;
-            }
-        }
+        let copies = backend.files(&from).await?.into_iter().filter_map(|file| {
+            let rest = file.name.strip_prefix(&format!("{}-", old.name()))?;
+            Some((format!("{from}/{}", file.name), format!("{to}/{}-{rest}", new.name())))
+        });
+        let copies: Vec<_> = copies.collect();
+        concurrently(copies.iter().map(|(from, to)| target.lock().copy(from, to)).collect())
+            .await?;
         target.write(document, None).await?;
         self.erase(false).await?;
         target.take_notices().into_iter().for_each(|notice| self.notify(notice));
@@ -113,6 +115,7 @@ impl StackWriter {
         self.empty_folder(&stack.history_folder()).await?;
         if backups {
             self.empty_folder(&stack.backup_folder()).await?;
+            lock.delete(&stack.journal_key()).await?;
             self.empty_folder(&stack.own_folder()).await?;
             lock.delete(&stack.rejected_key()).await?;
             for codec in Compression::ALL {
@@ -128,10 +131,9 @@ impl StackWriter {
     }
 
     async fn empty_folder(&self, folder: &str) -> Result<()> {
-        for file in self.backend().files(folder).await? {
-            self.lock().delete(&format!("{folder}/{}", file.name)).await?;
-        }
-        Ok(())
+        let files = self.backend().files(folder).await?;
+        let keys: Vec<_> = files.iter().map(|file| format!("{folder}/{}", file.name)).collect();
+        concurrently(keys.iter().map(|key| self.lock().delete(key)).collect()).await.map(drop)
     }
 }
 
@@ -141,7 +143,7 @@ fn is_empty(snapshot: &Snapshot) -> bool {
         && snapshot.resources.iter().all(|state| state.urn.is_root_stack())
 }
 
-fn rename_urns(snapshot: &mut Snapshot, new: &StackRef) {
+pub(crate) fn rename_urns(snapshot: &mut Snapshot, new: &StackRef) {
     let rename = |urn: &Urn| match urn.is_root_stack() {
         true => Urn::root_stack(new.name(), new.project()),
         false => Urn::new(new.name(), new.project(), None, urn.qualified_type(), urn.name()),

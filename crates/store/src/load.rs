@@ -8,6 +8,7 @@ use plumb_state::{Change, JournalEntry, Ledger, Snapshot};
 
 use crate::compression::decompress;
 use crate::error::itemize;
+use crate::lock::Lock;
 use crate::{Backend, ErrorKind, Result, StackRef, StoreError, off_thread};
 
 /// Whether to refuse a snapshot that breaks the integrity rules.
@@ -26,7 +27,7 @@ pub struct Loaded {
 
 pub(crate) struct Stored {
     pub document: Document,
-    /// Of the checkpoint's bytes. Empty unless asked for, or needed for a journal.
+    /// Of the checkpoint's bytes. Empty unless a writer has read it, or it is needed for a journal.
     pub hash: String,
     pub journal: Leftover,
 }
@@ -50,10 +51,10 @@ pub(crate) enum Leftover {
 impl Backend {
     /// Reads without locking, so during a run it gives the state so far.
     pub async fn load(&self, stack: &StackRef, integrity: Integrity) -> Result<Loaded> {
-        let mut stored = self.read(stack, false).await?;
+        let mut stored = self.read(stack, None).await?;
         if matches!(stored.journal, Leftover::Foreign(_) | Leftover::Damaged(_)) {
             // A writer may have moved on in the midst of our reads.
-            stored = self.read(stack, false).await?;
+            stored = self.read(stack, None).await?;
         }
         let notice = match stored.journal {
             Leftover::Damaged(damage) => return Err(damage.into()),
@@ -71,13 +72,29 @@ impl Backend {
         Ok(Loaded { document: document.await?, notices: notice.into_iter().collect() })
     }
 
-    pub(crate) async fn read(&self, stack: &StackRef, with_hash: bool) -> Result<Stored> {
+    /// A writer passes its lock, so that its save replaces only what it has read.
+    pub(crate) async fn read(&self, stack: &StackRef, lock: Option<&Lock>) -> Result<Stored> {
         // A writer replaces the checkpoint before it removes the journal, so in the opposite order
         // we never get an old checkpoint without its journal.
         let journal_key = stack.journal_key();
-        let journal = self.get(&journal_key).await?;
-        let key = stack.checkpoint_key(self.current_variant(stack).await?);
-        let bytes = self.get(&key).await?.ok_or_else(|| self.not_found(stack))?;
+        let journal = async {
+            let journal = self.blobs.get_appended(&journal_key).await;
+            journal.map_err(|error| self.failure("read", &journal_key, error))
+        };
+        let (journal, codec) = tokio::try_join!(journal, self.current_variant(stack))?;
+        let fetch = |key: String| async move {
+            let bytes =
+                if let Some(lock) = lock { lock.get(&key).await? } else { self.get(&key).await? };
+            Ok::<_, StoreError>(bytes.map(|bytes| (key, bytes)))
+        };
+        let (key, bytes) = match fetch(stack.checkpoint_key(codec)).await? {
+            Some(found) => found,
+            // A writer has just changed the codec.
+            None => fetch(stack.checkpoint_key(self.current_variant(stack).await?))
+                .await?
+                .ok_or_else(|| self.not_found(stack))?,
+        };
+        let with_hash = lock.is_some();
         let (name, journal_name) = (self.blobs.locate(&key), self.blobs.locate(&journal_key));
         let history = self.blobs.locate(&stack.history_folder());
         off_thread(move || {

@@ -9,6 +9,7 @@ use crate::local::LocalFiles;
 use crate::{BlobStore, Options, StoreError};
 
 const USE_A_FOLDER: &str = "name a folder, as in `file://~` or `file://./state`";
+const SCHEMES: &str = "name a folder, as in `file://~` or `file://./state`, or use `s3://`, `gs://`, `azblob://` or `postgres://`";
 
 pub(crate) fn open(url: &str, options: &Options) -> Result<Arc<dyn BlobStore>, Diagnostic> {
     // The rest of a URL may hold a password, so messages name only its scheme.
@@ -16,14 +17,18 @@ pub(crate) fn open(url: &str, options: &Options) -> Result<Arc<dyn BlobStore>, D
     match scheme {
         "file" => Ok(Arc::new(LocalFiles::new(folder(rest, options)?))),
         "s3" | "gs" | "azblob" | "postgres" => {
-            Err(Diagnostic::error(format!("`{scheme}://` backends are not supported")).with_hint(
-                "move the stack to a `file://` backend: `pulumi stack export --show-secrets`, then `plumb stack import`",
-            ))
+            Err(Diagnostic::error(format!("`{scheme}://` backends are not on this machine"))
+                .with_hint(
+                    "open the store with plumb-store-remote, and pass it to `Backend::over`",
+                ))
         }
         "http" | "https" => Err(pulumi_cloud()),
         "" if url.contains("pulumi.com") => Err(pulumi_cloud()),
-        "" => Err(Diagnostic::error("the backend URL has no scheme").with_hint(USE_A_FOLDER)),
-        _ => Err(Diagnostic::error(format!("unknown kind of backend `{scheme}://`")).with_hint(USE_A_FOLDER)),
+        "" => Err(Diagnostic::error("the backend URL has no scheme").with_hint(SCHEMES)),
+        _ => {
+            Err(Diagnostic::error(format!("unknown kind of backend `{scheme}://`"))
+                .with_hint(SCHEMES))
+        }
     }
 }
 

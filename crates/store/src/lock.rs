@@ -9,7 +9,8 @@ use plumb_diag::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 use crate::error::itemize;
-use crate::{Backend, Claim, ErrorKind, Result, StackRef, StoreError, unique_id};
+use crate::process::ProcessMark;
+use crate::{Backend, Claim, ErrorKind, Result, StackRef, StoreError, concurrently, unique_id};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// How often two runs that start together both step back before one gives up.
@@ -29,6 +30,9 @@ struct LockFile {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Proof {
     witness: Option<String>,
+    /// On a remote store, in place of a witness.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    process: Option<ProcessMark>,
 }
 
 /// Someone who has a lock on a stack. Prints as user, host, process and age.
@@ -73,24 +77,57 @@ enum Attempt {
 impl Backend {
     /// Those who hold the stack's lock, or did until they died.
     pub async fn lock_holders(&self, stack: &StackRef) -> Result<Vec<LockHolder>> {
-        let (folder, mut holders) = (stack.lock_folder(), Vec::new());
-        for listed in self.files(&folder).await? {
-            let key = format!("{folder}/{}", listed.name);
-            let file: Option<LockFile> = match self.get(&key).await {
-                Ok(None) => continue,
-                Ok(Some(bytes)) => serde_json::from_slice(&bytes).ok(),
-                Err(_) => None,
-            };
-            let liveness = match &file {
-                Some(file) if self.can_judge(file) && self.blobs.is_abandoned(&key).await => {
-                    Liveness::Dead
-                }
-                Some(file) if self.can_judge(file) => Liveness::Alive,
-                _ => Liveness::Unknown,
-            };
-            holders.push(LockHolder { location: self.blobs.locate(&key), key, file, liveness });
+        self.holders_but(stack, "", &[]).await
+    }
+
+    /// Leaves out the lock under the key `own`. Those in `dead` need no second proof.
+    async fn holders_but(
+        &self,
+        stack: &StackRef,
+        own: &str,
+        dead: &[LockHolder],
+    ) -> Result<Vec<LockHolder>> {
+        let folder = stack.lock_folder();
+        let keys =
+            self.files(&folder).await?.into_iter().map(|file| format!("{folder}/{}", file.name));
+        let holders = keys.filter(|key| key != own).map(|key| self.holder(key, dead));
+        Ok(concurrently(holders.collect()).await?.into_iter().flatten().collect())
+    }
+
+    async fn holder(&self, key: String, dead: &[LockHolder]) -> Result<Option<LockHolder>> {
+        let file: Option<LockFile> = match self.get(&key).await {
+            Ok(None) => return Ok(None),
+            Ok(Some(bytes)) => serde_json::from_slice(&bytes).ok(),
+            Err(error) if self.blobs.is_remote() => return Err(error),
+            Err(_) => None,
+        };
+        let liveness = match &file {
+            Some(_) if dead.iter().any(|holder| holder.key == key) => Liveness::Dead,
+            Some(file) => self.liveness(&key, file).await,
+            None => Liveness::Unknown,
+        };
+        // A holder that let go and then ended, since we read its file, was never in the way.
+        if liveness == Liveness::Dead && self.blobs.is_remote() && self.get(&key).await?.is_none() {
+            return Ok(None);
         }
-        Ok(holders)
+        Ok(Some(LockHolder { location: self.blobs.locate(&key), key, file, liveness }))
+    }
+
+    async fn liveness(&self, key: &str, file: &LockFile) -> Liveness {
+        let Some(Proof { witness, process }) = &file.plumb else { return Liveness::Unknown };
+        let is_running = if file.hostname != hostname() {
+            None
+        } else if witness.is_some() && *witness == self.blobs.witness() {
+            Some(!self.blobs.is_abandoned(key).await)
+        } else {
+            process.as_ref().and_then(|process| process.is_running(file.pid))
+        };
+        match is_running {
+            Some(true) => Liveness::Alive,
+            Some(false) => Liveness::Dead,
+            None if self.blobs.is_deserted(key).await => Liveness::Dead,
+            None => Liveness::Unknown,
+        }
     }
 
     /// Deletes every lock on the stack. A run that is still alive fails at its next write.
@@ -99,17 +136,15 @@ impl Backend {
         for LockHolder { key, .. } in &locks {
             self.blobs.delete(key).await.map_err(|error| self.failure("delete", key, error))?;
         }
+        if locks.iter().any(|holder| holder.liveness != Liveness::Dead) {
+            self.blobs.outwait_holder().await;
+        }
         Ok(Cancelled { locks, journal_kept: self.has_journal(stack).await? })
     }
 
     pub(crate) async fn has_journal(&self, stack: &StackRef) -> Result<bool> {
-        let (folder, key) = (stack.own_folder(), stack.journal_key());
-        Ok(self.files(&folder).await?.iter().any(|file| key == format!("{folder}/{}", file.name)))
-    }
-
-    fn can_judge(&self, file: &LockFile) -> bool {
-        let witness = file.plumb.as_ref().and_then(|proof| proof.witness.clone());
-        witness.is_some() && witness == self.blobs.witness() && file.hostname == hostname()
+        let key = stack.journal_key();
+        self.blobs.has_appended(&key).await.map_err(|error| self.failure("look for", &key, error))
     }
 }
 
@@ -122,15 +157,20 @@ impl Lock {
     ) -> Result<(Lock, Vec<Diagnostic>)> {
         let (started, mut collisions) = (Instant::now(), 0);
         loop {
+            let began = Instant::now();
             let pause = match Lock::attempt(backend, stack).await? {
                 Attempt::Won(lock, dead) => return Ok((lock, dead.iter().map(takeover).collect())),
                 Attempt::Collided(_) if collisions < COLLISION_RETRIES => {
                     collisions += 1;
-                    jitter(Duration::from_millis(2 << collisions))
+                    // Rivals drift apart only by pauses on the scale of an attempt.
+                    jitter(
+                        Duration::from_millis(2 << collisions)
+                            + began.elapsed() * collisions.min(4),
+                    )
                 }
                 Attempt::Refused(holders) | Attempt::Collided(holders) => {
                     match timeout.checked_sub(started.elapsed()).filter(|left| !left.is_zero()) {
-                        Some(left) => jitter(POLL_INTERVAL).min(left),
+                        Some(left) => jitter(POLL_INTERVAL + began.elapsed() * 4).min(left),
                         None => return Err(refusal(&holders, timeout)),
                     }
                 }
@@ -141,26 +181,31 @@ impl Lock {
 
     async fn attempt(backend: &Backend, stack: &StackRef) -> Result<Attempt> {
         let is_dead = |holder: &LockHolder| holder.liveness == Liveness::Dead;
-        let mut holders = backend.lock_holders(stack).await?;
-        holders.retain(|holder| !is_dead(holder));
+        let holders = backend.lock_holders(stack).await?;
+        let (dead, holders): (Vec<_>, Vec<_>) = holders.into_iter().partition(is_dead);
         if !holders.is_empty() {
             return Ok(Attempt::Refused(holders));
         }
         let Some(lock) = Lock::claim(backend, stack).await? else {
             return Ok(Attempt::Collided(holders));
         };
-        let others =
-            backend.lock_holders(stack).await?.into_iter().filter(|holder| holder.key != lock.key);
-        let (dead, rivals): (Vec<_>, Vec<_>) = others.partition(is_dead);
+        let others = backend.holders_but(stack, &lock.key, &dead).await?;
+        let (dead, rivals): (Vec<_>, Vec<_>) = others.into_iter().partition(is_dead);
         if !rivals.is_empty() {
             lock.release().await?;
             return Ok(Attempt::Collided(rivals));
         }
         lock.guard("clear", &stack.scratch_folder(), lock.claim.fence().await).await?;
-        lock.keep_for_journal(backend.has_journal(stack).await?);
+        let journal = stack.journal_key();
+        let has_journal = lock.claim.take_over(&*backend.blobs, &journal).await;
+        let has_journal = lock.guard("take over", &journal, has_journal).await?;
+        lock.keep_for_journal(has_journal);
         // Only now, so that Pulumi finds the stack locked throughout.
         for holder in &dead {
             lock.delete(&holder.key).await?;
+        }
+        if has_journal {
+            backend.blobs.outwait_holder().await;
         }
         Ok(Attempt::Won(lock, dead))
     }
@@ -174,7 +219,10 @@ impl Lock {
             username: backend.options.username.clone(),
             hostname: hostname(),
             timestamp: Timestamp::now().to_string(),
-            plumb: Some(Proof { witness: backend.blobs.witness() }),
+            plumb: Some(Proof {
+                witness: backend.blobs.witness(),
+                process: backend.blobs.is_remote().then(ProcessMark::own).flatten(),
+            }),
         };
         let content = serde_json::to_vec(&file).map_err(|error| failure(error.into()))?;
         let claim =
@@ -196,6 +244,11 @@ impl Lock {
         self.claim.outlive(keep);
     }
 
+    pub async fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        let bytes = self.claim.get(&*self.backend.blobs, key).await;
+        bytes.map_err(|error| self.backend.failure("read", key, error))
+    }
+
     pub async fn put(&self, key: &str, content: impl Into<Arc<Vec<u8>>>) -> Result<()> {
         self.guard("write", key, self.claim.put(key, content.into()).await).await
     }
@@ -215,10 +268,7 @@ impl Lock {
     }
 
     pub async fn delete(&self, key: &str) -> Result<()> {
-        if !self.guard("read", &self.key, self.claim.is_held().await).await? {
-            return Err(self.lost());
-        }
-        self.guard("delete", key, self.backend.blobs.delete(key).await).await
+        self.guard("delete", key, self.claim.delete(&*self.backend.blobs, key).await).await
     }
 
     pub async fn release(&self) -> Result<()> {
@@ -282,11 +332,11 @@ fn refusal(holders: &[LockHolder], waited: Duration) -> StoreError {
     StoreError::new(ErrorKind::Locked, Diagnostic::error(message).with_hint(hint))
 }
 
-/// Between half of `pause` and all of it, so that rivals drift apart.
+/// Up to `pause`, so that rivals drift apart.
 fn jitter(pause: Duration) -> Duration {
     let mut byte = [0];
     let _ = aws_lc_rs::rand::fill(&mut byte);
-    pause * (256 + u32::from(byte[0])) / 512
+    pause * (32 + u32::from(byte[0])) / 288
 }
 
 fn hostname() -> String {

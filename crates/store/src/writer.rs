@@ -57,7 +57,7 @@ pub(crate) enum JournalFile {
 }
 
 impl Base {
-    fn of(snapshot: &Snapshot, hash: String) -> Self {
+    pub fn of(snapshot: &Snapshot, hash: String) -> Self {
         let has_secrets = is_sealed(snapshot) || has_open_secrets(snapshot);
         Base {
             hash,
@@ -107,7 +107,7 @@ impl StackWriter {
     /// The state, with its secrets sealed. A journal that an earlier run left is folded into the
     /// checkpoint, which takes no key.
     pub async fn load(&self, integrity: Integrity) -> Result<Document> {
-        let stored = self.backend().read(self.stack(), true).await?;
+        let stored = self.read_and_catch_up().await?;
         if let Leftover::Damaged(damage) = stored.journal {
             return Err(damage.into());
         }
@@ -117,13 +117,22 @@ impl StackWriter {
     /// Loads whatever can be read, for a repair. With it comes the damage, if a journal could be
     /// replayed only in part; the next save then sets that journal aside.
     pub async fn salvage(&self) -> Result<(Document, Option<Diagnostic>)> {
-        let stored = self.backend().read(self.stack(), true).await?;
+        let stored = self.read_and_catch_up().await?;
         let damage = if let Leftover::Damaged(damage) = &stored.journal {
             Some(damage.clone())
         } else {
             None
         };
         Ok((self.adopt(stored, Integrity::Skip).await?, damage))
+    }
+
+    pub(crate) async fn read(&self) -> Result<Stored> {
+        self.backend().read(self.stack(), Some(self.lock())).await
+    }
+
+    async fn read_and_catch_up(&self) -> Result<Stored> {
+        let mut stored = self.read().await?;
+        if self.catch_up(&mut stored).await? { self.read().await } else { Ok(stored) }
     }
 
     async fn adopt(&self, stored: Stored, integrity: Integrity) -> Result<Document> {
@@ -181,7 +190,13 @@ impl StackWriter {
         {
             *metadata = "{}".into();
         }
-        self.write(document, sealer).await
+        let generation = self.progress().generation;
+        let written = self.write(document.clone(), sealer.clone()).await;
+        let is_stored = self.progress().generation != generation;
+        match written {
+            Err(error) if !is_stored => Err(self.keep_unsent(document, sealer, error).await),
+            written => written,
+        }
     }
 
     /// Replaces the state, whatever shape it is in, and keeps the document's manifest.
@@ -230,7 +245,7 @@ impl StackWriter {
         let codec = backend.options.compression;
         let key = stack.checkpoint_key(codec);
         let (name, location) = (stack.qualified(), backend.blobs.locate(&key));
-        let (bytes, base) = off_thread(move || -> Result<_> {
+        let encoded = off_thread(move || -> Result<_> {
             let plain = encode_checkpoint(&name, &document, sealer.as_deref().into())?;
             let base = Base::of(&document.snapshot, content_hash(&plain));
             Ok((
@@ -239,10 +254,14 @@ impl StackWriter {
                     .map_err(|error| StoreError::io("compress", &location, error))?,
                 base,
             ))
-        })
-        .await?;
-
-        let variants = backend.checkpoint_variants(stack).await?;
+        });
+        let ((bytes, base), variants) =
+            tokio::try_join!(encoded, backend.checkpoint_variants(stack))?;
+        // Only an object that was read through the lock is replaced conditionally.
+        let is_read = self.progress().base.is_some() && variants.last() == Some(&codec);
+        if backend.blobs.is_remote() && !is_read {
+            let _unreadable_is_replaced_too = lock.get(&key).await;
+        }
         if let Some(previous) = variants.last().map(|codec| stack.checkpoint_key(*codec))
             && let Err(error) = lock.copy(&previous, &format!("{previous}.bak")).await
         {
@@ -317,7 +336,7 @@ impl StackWriter {
         StoreError::new(ErrorKind::Integrity, Diagnostic::error(message).with_hint(hint))
     }
 
-    fn set_loaded(&self, base: Base, journal: JournalFile) {
+    pub(crate) fn set_loaded(&self, base: Base, journal: JournalFile) {
         let mut progress = self.progress();
         (progress.base, progress.journal) = (Some(base), journal);
         progress.generation += 1;

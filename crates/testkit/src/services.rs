@@ -11,6 +11,7 @@
 mod aws;
 mod azurite;
 mod client;
+mod kubernetes;
 mod postgres;
 mod server;
 mod vault;
@@ -18,6 +19,7 @@ mod vault;
 pub use aws::{Minio, Moto};
 pub use azurite::Azurite;
 pub use client::{Answer, request};
+pub use kubernetes::Kubernetes;
 pub use postgres::Postgres;
 pub use vault::Vault;
 

@@ -16,7 +16,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct BackendArgs {
-    /// The backend, such as file://./state
+    /// The backend: file://FOLDER, s3://BUCKET, gs://BUCKET, azblob://CONTAINER or postgres://HOST/DATABASE
     url: Option<String>,
     /// The backend, as a flag
     #[arg(short, long, value_name = "URL")]

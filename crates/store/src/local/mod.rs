@@ -4,7 +4,8 @@ mod claim;
 mod files;
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -74,6 +75,17 @@ impl BlobStore for LocalFiles {
         // A holder that lets go properly removes the file first.
         off_thread(move || is_free(&path) && path.exists()).await
     }
+}
+
+/// Writes a file that only its owner can read, whole or not at all, and durably.
+pub(crate) fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = files::folder_of(path);
+    files::place([folder; 2], path, |file| {
+        file.set_permissions(fs::Permissions::from_mode(0o600))?;
+        file.write_all(content)?;
+        file.sync_all()
+    })?;
+    files::sync_folder(folder)
 }
 
 fn list(folder: &Path) -> io::Result<Vec<Listed>> {
