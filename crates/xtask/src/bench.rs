@@ -128,7 +128,7 @@ fn print_table(title: &str, samples: &[Samples], quantity: fn(&Cost) -> f64) {
     }
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
 }

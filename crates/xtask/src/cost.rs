@@ -20,7 +20,7 @@ pub struct Cost {
     pub peak_megabytes: f64,
 }
 
-/// Runs a command, which must succeed. Nothing else in this process may have children meanwhile.
+/// Runs a command, which must succeed. No other child of this process may end meanwhile.
 pub fn measure(sandbox: &Sandbox, invocation: Invocation) -> Result<Cost> {
     adopt_orphans()?;
     let log = tempfile::NamedTempFile::new()?;
@@ -45,7 +45,7 @@ pub fn measure(sandbox: &Sandbox, invocation: Invocation) -> Result<Cost> {
         return Err(format!("{program:?} {arguments:?} failed:\n{log}").into());
     }
     sandbox.assert_no_processes();
-    while wait(WaitOptions::empty()).is_ok() {}
+    while wait(WaitOptions::NOHANG).is_ok_and(|ended| ended.is_some()) {}
     Ok(Cost {
         cpu_seconds: cpu_of_children()? - cpu_before,
         wall_seconds: wall.as_secs_f64(),

@@ -2,6 +2,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command-line tool")]
 
 mod bench;
+mod bench_aws;
 mod binary;
 mod cost;
 mod layers;
@@ -27,6 +28,8 @@ enum Task {
     Layers,
     /// Compare CPU time, wall time and memory with OpenTofu's on a generated stack
     Bench(bench::Args),
+    /// Compare a warm, refreshed plan of an AWS stack with OpenTofu's
+    BenchAws(bench_aws::Args),
     /// Kill `up` at random moments, and check that nothing is lost
     Soak(soak::Args),
 }
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
         Task::Proto { check } => proto::run(check),
         Task::Layers => layers::run(),
         Task::Bench(args) => bench::run(&args),
+        Task::BenchAws(args) => bench_aws::run(&args),
         Task::Soak(args) => soak::run(&args),
     };
     match result {
