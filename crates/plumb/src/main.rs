@@ -58,7 +58,9 @@ fn run(context: &Context, cli: Cli) -> Result {
     let result = runtime.block_on(async {
         // With a handler, a limit on file sizes fails the write instead of killing the process.
         let _file_too_large = signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?;
-        cli.command.run(context).await
+        let result = cli.command.run(context).await;
+        plumb_store_remote::finish_releases().await;
+        result
     });
     // A blocking task that waits on the terminal must not hold up the exit.
     runtime.shutdown_background();

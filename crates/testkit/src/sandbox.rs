@@ -17,9 +17,11 @@ use crate::{Export, Invocation, Json, Output, Running, tools};
 /// The value of `PULUMI_CONFIG_PASSPHRASE` in a new sandbox.
 pub const PASSPHRASE: &str = "correct horse";
 
-const SWITCHED_OFF: [(&str, &str); 5] = [
+const SWITCHED_OFF: [(&str, &str); 7] = [
     ("AWS_EC2_METADATA_DISABLED", "true"),
+    ("AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential"),
     ("CHECKPOINT_DISABLE", "1"),
+    ("NO_GCE_CHECK", "true"),
     ("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "true"),
     ("PULUMI_SKIP_UPDATE_CHECK", "true"),
     ("PYTHONDONTWRITEBYTECODE", "1"),

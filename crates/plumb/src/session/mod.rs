@@ -7,6 +7,7 @@ mod each;
 mod keys;
 mod passphrase;
 mod project_file;
+mod remote;
 mod selection;
 mod stack;
 mod stack_file;
@@ -20,6 +21,7 @@ pub use self::choose::{FIRST_STACK, IfMissing, StackArg};
 pub use self::credentials::Credentials;
 pub use self::keys::{Key, Keys};
 pub use self::project_file::{ProjectFile, source};
+pub use self::remote::{environment, legacy_stacks};
 pub use self::stack::Stack;
 pub use self::stack_file::StackFile;
 use crate::context::{Context, env_flag};
@@ -71,14 +73,13 @@ impl Session {
 
 pub async fn open_backend(context: &Context, url: &BackendUrl) -> Result<Backend> {
     url.refuse_cloud()?;
-    let options = backend_options(context, url)?;
     tracing::info!(url = %url, "opening the backend");
-    let backend = Backend::open(url.as_str(), options).await.map_err(|error| url.explain(error))?;
+    let backend = remote::open(context, url).await?;
     context.report_all(backend.warnings());
     Ok(backend)
 }
 
-pub fn backend_options(context: &Context, url: &BackendUrl) -> Result<Options> {
+fn backend_options(context: &Context, url: &BackendUrl) -> Result<Options> {
     Ok(Options {
         home: context.user_home().ok(),
         working_dir: context.cwd()?,

@@ -4,6 +4,7 @@ mod editor;
 mod get;
 mod locate;
 mod marks;
+mod push;
 mod relocate;
 mod remove;
 mod rename;
@@ -54,6 +55,8 @@ enum Command {
     Untaint(marks::Args),
     /// Mend a state that fails its integrity check, or whose journal is damaged
     Repair(EditArgs),
+    /// Send the state that a run kept in a file because its backend was away
+    Push(push::Args),
     /// Move a backend's stacks from the legacy layout into their projects
     Upgrade(upgrade::Args),
 }
@@ -79,6 +82,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
         Command::Taint(args) => marks::run(context, args.into(), marks::TAINT).await,
         Command::Untaint(args) => marks::run(context, args, marks::UNTAINT).await,
         Command::Repair(args) => repair::run(context, args).await,
+        Command::Push(args) => push::run(context, args).await,
         Command::Upgrade(args) => upgrade::run(context, args).await,
     }
 }

@@ -6,7 +6,7 @@ use plumb_store::LegacyStack;
 use crate::context::{Context, env_flag};
 use crate::error::{Error, Result};
 use crate::prompt;
-use crate::session::{BackendUrl, ProjectFile, backend_options};
+use crate::session::{BackendUrl, ProjectFile, legacy_stacks};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +17,7 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Result {
     let url = BackendUrl::resolve(context, ProjectFile::find(context)?.as_ref())?;
-    let stacks = LegacyStack::list(url.as_str(), backend_options(context, &url)?).await?;
+    let stacks = legacy_stacks(context, &url).await?;
     let question = "Upgrade the backend? Old versions of Pulumi cannot read the new layout";
     let approved = args.yes || env_flag("PULUMI_SKIP_CONFIRMATIONS") || stacks.is_empty();
     if !approved && !prompt::confirm(context, question)? {

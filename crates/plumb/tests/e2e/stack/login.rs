@@ -39,7 +39,8 @@ fn a_backend_that_cannot_be_used_is_not_recorded() {
     let (sandbox, credentials) = logged_out();
     sandbox.run(&["login", "https://localhost"]).fails().says("Pulumi Cloud").says("stack import");
     sandbox.run(&["login", "file://./missing"]).fails().says("does not exist");
-    sandbox.run(&["login", "postgres://me:quince@localhost/db"]).fails().never_says("quince");
+    let mistyped = "postgres://me:quince@localhost/db?colour=blue";
+    sandbox.run(&["login", mistyped]).fails().stderr_has("`colour`").never_says("quince");
     assert!(!credentials.exists());
 }
 
