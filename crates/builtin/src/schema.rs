@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_drift::{Profile, Role, Shape};
 use plumb_schema::{FunctionSchema, ObjectType, PackageSchema, Property, ResourceSchema, Type};
 use plumb_value::{PropertyMap, PropertyPath, TypeToken, Value};
 
@@ -56,6 +57,19 @@ impl BuiltinSchema {
             Some(invalid(key, &cause))
         });
         unknown.chain(wrong).collect()
+    }
+
+    /// The outputs repeat the inputs exactly, and every byte of a file or a command counts.
+    pub fn drift_profile(&self, token: &str) -> Option<Profile> {
+        let shape = |property: &Property| match property.value_type {
+            Type::String => Shape::Verbatim,
+            Type::Map(_) => Shape::Map(Shape::Verbatim.into()),
+            Type::Array(_) => Shape::List(Shape::Verbatim.into()),
+            _ => Shape::Any,
+        };
+        let inputs = self.resources.get(token)?.inputs.properties.iter();
+        let fields = inputs.map(|(key, property)| (key.clone(), (Role::Input, shape(property))));
+        Some(Profile::with_shape(Shape::Object(fields.collect())).with_exact_state())
     }
 
     pub fn no_such(&self, token: &str) -> Diagnostic {

@@ -92,6 +92,20 @@ impl Classification<'_> {
         self.findings.iter().filter(is_protected).map(|finding| &finding.entry.path)
     }
 
+    /// The paths among `entries` that change although a rule says to skip them.
+    pub fn dishonoured<'e>(&self, entries: &'e [Entry]) -> Vec<&'e FieldPath> {
+        let is_forced = |entry: &&Entry| {
+            entry.reason == Reason::ProviderRequested
+                && matches!(entry.source, Source::ProjectRule | Source::ProviderRule)
+        };
+        let forced: Vec<&FieldPath> =
+            entries.iter().filter(is_forced).map(|entry| &entry.path).collect();
+        let settled =
+            self.findings.iter().filter(|finding| finding.is_settled() && !forced.is_empty());
+        let settled: BTreeSet<&FieldPath> = settled.map(|finding| &finding.entry.path).collect();
+        forced.into_iter().filter(|path| settled.contains(path)).collect()
+    }
+
     /// Stops putting remote values in the requests, since the provider refused one. It starts with
     /// the top-level properties that are `blamed`, and then those that rules protect. False if
     /// there is nothing left to give up.

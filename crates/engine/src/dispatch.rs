@@ -39,14 +39,13 @@ impl<'a> Dispatcher<'a> {
                 self.configured.borrow_mut().insert(key, provider);
                 traits.into()
             }
-            Call::Provider(key, call) => {
-                let provider = self.configured.borrow().get(&key).cloned();
-                let provider = provider.ok_or_else(|| {
-                    Diagnostic::error("internal error: the provider is not configured")
-                })?;
-                self.call_provider(provider.as_ref(), call).await?
-            }
+            Call::Provider(key, call) => self.call_provider(&*self.provider(key)?, call).await?,
         })
+    }
+
+    fn provider(&self, key: ProviderKey) -> Result<Arc<dyn Provider>, Diagnostic> {
+        let provider = self.configured.borrow().get(&key).cloned();
+        provider.ok_or_else(|| Diagnostic::error("internal error: the provider is not configured"))
     }
 
     pub async fn consult(
@@ -61,6 +60,20 @@ impl<'a> Dispatcher<'a> {
             (Errand::InspectStack(resources), Some(policy)) => {
                 Answer::Verdict(policy.inspect_stack(resources, &self.context).await?)
             }
+            (Errand::Move(key, request), _) => {
+                let moved = self.provider(key)?.move_state(*request).await;
+                let moved = moved.map_err(|error| error.diagnostics)?;
+                moved.map_or(Answer::Done, |object| Answer::Moved(object.into()))
+            }
+            (Errand::Profile(key, type_token), _) => {
+                let profile = self.provider(key)?.drift_profile(type_token.as_str());
+                profile.map_or(Answer::Done, |profile| Answer::Profile(profile.into()))
+            }
+            (Errand::DriftRules(key), _) => {
+                let data = self.provider(key)?.mapping(plumb_drift::MAPPING_KEY).await;
+                data.map_or(Answer::Done, Answer::Mapping)
+            }
+            (Errand::Schema(package), _) => self.context.schemas.schema(&package).await?.into(),
             _ => Err(Diagnostic::error("internal error: nobody can run this errand"))?,
         })
     }

@@ -9,15 +9,18 @@ use plumb_model::{
 use plumb_state::{EntryId, ResourceState};
 use plumb_value::PropertyMap;
 
+use crate::drift::Verdicts;
 use crate::providers::Handler;
 use crate::register::{Job, answer};
 use crate::run::{Fallible, Run};
 use crate::{ProviderCall, diff, ignore, marks};
 
 /// How an existing resource compares with the program.
+#[derive(Default)]
 pub(crate) struct Comparison {
     pub inputs: Arc<PropertyMap>,
     pub diff: Diff,
+    pub verdicts: Box<Verdicts>,
 }
 
 impl Run {
@@ -33,7 +36,7 @@ impl Run {
                 Box::pin(self.recreate(job, entry, old)).await
             }
             Some((_, old)) if old.external || old.custom != job.goal.custom => {
-                Box::pin(self.replace(job, old, Diff::default(), None)).await
+                Box::pin(self.replace(job, old, Comparison::default(), None)).await
             }
             Some((entry, old)) => self.reconcile(job, entry, old).await,
             None => {
@@ -52,7 +55,7 @@ impl Run {
         let cause = self.forced_replacement(job, entry, &old).await?;
         let same_package = old.type_token.package() == job.goal.type_token.package();
         if cause.is_some() && !same_package {
-            return Box::pin(self.replace(job, old, Diff::default(), cause)).await;
+            return Box::pin(self.replace(job, old, Comparison::default(), cause)).await;
         }
         // Even a forced replacement is compared, since the provider knows which order is safe.
         let comparison = self.compare(job, &old).await?;
@@ -63,11 +66,11 @@ impl Run {
             self.commit(job.rename().into_iter().collect());
             Ok(Registered { urn: job.goal.urn.clone(), ..answer(&old, false) })
         } else if replaces {
-            Box::pin(self.replace(job, old, comparison.diff, cause)).await
+            Box::pin(self.replace(job, old, comparison, cause)).await
         } else if comparison.diff.changed == Some(true) || !old.init_errors.is_empty() {
             Box::pin(self.update(job, entry, old, comparison)).await
         } else {
-            self.same(job, entry, old, comparison.inputs)
+            self.same(job, entry, old, comparison)
         }
     }
 
@@ -115,6 +118,7 @@ impl Run {
                 self.report(Diagnostic::info(notice).on(&job.goal.urn));
             }
         }
+        let unchecked = Arc::clone(&inputs);
         let inputs = self.check(job, inputs, Some(Arc::clone(&old.inputs))).await?;
         let mut diff = if self.settings.legacy_diff && inputs == old.inputs {
             diff::compare(&old.inputs, &inputs)
@@ -132,7 +136,9 @@ impl Run {
             diff.map_err(|error| self.fail_on(&job.goal.urn, &job.source, error.diagnostics))?
         };
         diff::apply_replace_on_changes(&mut diff, &job.options.replace_on_changes, old, &inputs);
-        Ok(Comparison { inputs, diff })
+        let mut comparison = Comparison { inputs, diff, verdicts: Box::default() };
+        Box::pin(self.judge(job, old, &unchecked, &mut comparison)).await?;
+        Ok(comparison)
     }
 
     /// A diff that always says whether anything changed.
@@ -173,6 +179,15 @@ impl Run {
         let mut checked =
             checked.map_err(|error| self.fail_on(urn, &job.source, error.diagnostics))?;
         marks::copy_marks(&mut checked, &inputs);
+        if !matches!(job.handler, Handler::Unconfigured) {
+            let old = job.old.and_then(|entry| self.entry(entry));
+            self.require_storable(
+                &checked,
+                old.as_ref().map(|old| &*old.inputs),
+                urn,
+                &job.source,
+            )?;
+        }
         if self.has_policies() {
             checked = Box::pin(self.inspect(job, checked)).await?;
         }
@@ -186,6 +201,7 @@ impl Run {
 
     /// The entry for a new object, checked without old inputs so that automatic names are fresh.
     pub async fn fresh_state(&self, job: &Job) -> Fallible<Arc<ResourceState>> {
+        self.profile_for(job).await?;
         let inputs = self.check(job, Arc::clone(&job.goal.inputs), None).await?;
         Ok(Arc::new(ResourceState { inputs, ..job.goal.clone() }))
     }

@@ -8,7 +8,7 @@ use plumb_state::ResourceState;
 use plumb_value::{PropertyMap, PropertyPath, Segment, Value};
 
 /// In `replaceOnChanges`, this stands for having half failed.
-const INIT_ERROR_PATH: &str = "#initerror";
+pub(crate) const INIT_ERROR_PATH: &str = "#initerror";
 
 pub(crate) fn request(
     old: &ResourceState,

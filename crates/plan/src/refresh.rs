@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 use plumb_diag::Diagnostic;
+use plumb_drift::Entry;
 use plumb_model::{
     Aftermath, Diff, Event, Operation, ProviderResult, ReadPurpose, ReadRequest, RemoteObject,
     SourceMap, Step, StepOp,
@@ -15,11 +16,19 @@ use crate::providers::{Handler, Instance};
 use crate::replace::parse_paths;
 use crate::run::{Fallible, Halt, Run};
 use crate::steps::with_object;
-use crate::{Found, ProviderCall, diff, marks};
+use crate::{Found, ProviderCall, diff, drift, marks};
 
 /// Whether there is an object to read.
 pub(crate) fn is_readable(state: &ResourceState) -> bool {
     state.custom && !state.type_token.is_provider() && !state.pending_replacement
+}
+
+/// An entry as its object is now, and how that drifted from what was last applied.
+#[derive(Default)]
+struct Observation {
+    new: Option<Arc<ResourceState>>,
+    diff: Diff,
+    reasons: Vec<Entry>,
 }
 
 impl Run {
@@ -54,7 +63,7 @@ impl Run {
             Some(Arc::clone(&old)),
             Some(Arc::clone(&old)),
         ));
-        let (new, diff) = self
+        let Observation { new, diff, reasons } = self
             .observe(&old)
             .await
             .inspect_err(|Halt| self.emit(Event::StepFailed(Arc::clone(&step))))?;
@@ -71,16 +80,18 @@ impl Run {
         if matches!(self.settings.operation, Operation::Refresh) {
             self.count(&old.urn, op);
         }
-        self.finish_step(Arc::new(Step { new, diff, refreshed_as: Some(op), ..(*step).clone() }));
+        self.finish_step(Arc::new(Step {
+            new,
+            diff,
+            reasons,
+            refreshed_as: Some(op),
+            ..(*step).clone()
+        }));
         Ok(())
     }
 
-    /// The entry as its object is now, and how that drifted from what was last applied.
-    async fn observe(
-        &self,
-        old: &Arc<ResourceState>,
-    ) -> Fallible<(Option<Arc<ResourceState>>, Diff)> {
-        let unchanged = || Ok((Some(Arc::clone(old)), Diff::default()));
+    async fn observe(&self, old: &Arc<ResourceState>) -> Fallible<Observation> {
+        let unchanged = || Ok(Observation { new: Some(Arc::clone(old)), ..Observation::default() });
         if !is_readable(old) {
             return unchanged();
         }
@@ -89,19 +100,26 @@ impl Run {
         let Handler::Instance(instance) = handler else { return unchanged() };
         let fail =
             |error: plumb_model::ProviderError| self.fail_on(&old.urn, &source, error.diagnostics);
-        let Some(new) = self.read_again(instance, old).await.map_err(fail)? else {
-            return Ok((None, Diff::default()));
+        let Some(mut new) = self.read_again(instance, old).await.map_err(fail)? else {
+            // An object that only waits to be deleted is not made again.
+            let reasons = if old.delete { Vec::new() } else { self.note_vanished(&old.urn) };
+            return Ok(Observation { reasons, ..Observation::default() });
         };
-        let diff = if new.inputs == old.inputs && new.outputs == old.outputs {
+        let is_same = new.inputs == old.inputs && new.outputs == old.outputs;
+        if old.external {
+            let compare = || Diff { detailed: None, ..diff::compare(&old.outputs, &new.outputs) };
+            let diff = if is_same { Diff::default() } else { compare() };
+            return Ok(Observation { new: Some(Arc::new(new)), diff, reasons: Vec::new() });
+        }
+        let mut restoring = if is_same {
             Diff::default()
-        } else if old.external {
-            Diff { detailed: None, ..diff::compare(&old.outputs, &new.outputs) }
         } else {
             let request =
                 diff::request(&new, Arc::clone(&old.inputs), &parse_paths(&old.ignore_changes));
-            diff::invert(self.diff(&handler, request).await.map_err(fail)?)
+            self.diff(&handler, request).await.map_err(fail)?
         };
-        Ok((Some(Arc::new(new)), diff))
+        let reasons = Box::pin(self.drift_of(instance, old, &mut new, &mut restoring)).await?;
+        Ok(Observation { new: Some(Arc::new(new)), diff: diff::invert(restoring), reasons })
     }
 
     /// The entry after reading its object; `None` if that is gone.
@@ -143,7 +161,12 @@ impl Run {
         }
         marks::copy_marks(&mut object.outputs, &old.outputs);
         let mut new = with_object(&base, object);
-        if new.inputs != old.inputs || new.outputs != old.outputs {
+        drift::rebase(old, &mut new);
+        // A provider's own notes may change with no change to the object.
+        let is_own = |(key, _): &(&String, _)| !key.starts_with("__");
+        if new.inputs != old.inputs
+            || new.outputs.iter().filter(is_own).ne(old.outputs.iter().filter(is_own))
+        {
             new.modified = Some(Arc::clone(&self.settings.started_at));
         }
         new

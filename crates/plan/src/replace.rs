@@ -8,6 +8,7 @@ use plumb_model::{Cause, Diff, Registered, SourceMap, Step, StepOp};
 use plumb_state::{EntryId, Link, ResourceState};
 use plumb_value::{PropertyPath, Urn, Value};
 
+use crate::decide::Comparison;
 use crate::delete::Deleter;
 use crate::identity::Standing;
 use crate::register::Job;
@@ -63,9 +64,10 @@ impl Run {
         &self,
         job: &Job,
         old: Arc<ResourceState>,
-        mut diff: Diff,
+        comparison: Comparison,
         cause: Option<Cause>,
     ) -> Fallible<Registered> {
+        let Comparison { mut diff, verdicts, .. } = comparison;
         let reason = describe(&diff, cause.as_ref());
         self.require_unprotected(job, &old, &reason)?;
         if job.goal.import_id.is_some() {
@@ -84,11 +86,12 @@ impl Run {
         diff.changed = Some(true);
         diff.delete_before_replace = !old.external
             && job.options.delete_before_replace.unwrap_or(diff.delete_before_replace);
-        let step = Step {
+        let step = self.explained(Step {
             diff,
             cause,
+            reasons: self.forgo_protected(job, *verdicts),
             ..Step::new(StepOp::Replace, new.urn.clone(), Some(old), Some(new))
-        };
+        });
         self.gate(&step)?;
         let create = Step { op: StepOp::CreateReplacement, ..step.clone() };
         if let (true, Some(entry)) = (step.diff.delete_before_replace, job.old) {
@@ -122,6 +125,7 @@ impl Run {
         };
         let cause = Some(Cause::DependencyReplaced(leader));
         let step = Step {
+            reasons: self.input_reasons(&old, &new.inputs, &diff),
             diff,
             cause,
             ..Step::new(StepOp::Replace, new.urn.clone(), Some(old), Some(new))

@@ -16,16 +16,18 @@ use crate::identity::Origin;
 use crate::providers::{Handler, Instance, without_internal};
 use crate::register::{Job, answer};
 use crate::run::{Fallible, Halt, Run};
-use crate::{ProviderCall, diff, marks, recover};
+use crate::{ProviderCall, drift, marks, recover};
 
 /// `state` with what a provider said of its object.
 pub(crate) fn with_object(state: &ResourceState, object: RemoteObject) -> ResourceState {
-    ResourceState {
+    let mut new = ResourceState {
         id: object.id.filter(|id| !id.is_empty()).or_else(|| state.id.clone()),
         outputs: Arc::new(marks::storable(marks::mark_outputs(object.outputs, state))),
         refresh_before_update: object.refresh_before_update,
         ..state.clone()
-    }
+    };
+    drift::rebase(state, &mut new);
+    new
 }
 
 pub(crate) fn half_done(state: &ResourceState, partial: Partial) -> ResourceState {
@@ -78,17 +80,15 @@ impl Run {
         job: &Job,
         entry: EntryId,
         old: Arc<ResourceState>,
-        inputs: Arc<PropertyMap>,
+        comparison: Comparison,
     ) -> Fallible<Registered> {
         self.proceed()?;
-        let new = self.keep(job, entry, succeeding(&job.goal, &old, inputs), None);
+        let mut new = succeeding(&job.goal, &old, comparison.inputs);
+        let reasons = self.carry_over(job, &mut new, *comparison.verdicts);
+        let new = self.keep(job, entry, new, None);
         if self.registry.borrow().created.get(&entry) != Some(&Origin::Recovery) {
-            self.note_step(Step::new(
-                StepOp::Same,
-                new.urn.clone(),
-                Some(old),
-                Some(Arc::clone(&new)),
-            ));
+            let step = Step::new(StepOp::Same, new.urn.clone(), Some(old), Some(Arc::clone(&new)));
+            self.note_step(Step { reasons, ..step });
         }
         Ok(answer(&new, false))
     }
@@ -128,6 +128,7 @@ impl Run {
     pub async fn create(&self, job: &Job, step: Step) -> Fallible<Registered> {
         self.gate(&step)?;
         let Some(planned) = step.new.clone() else { return Err(Halt) };
+        let profile = self.profile_for(job).await?;
         let step = self.start_step(step);
         let failed = |_: &Halt| self.emit(Event::StepFailed(Arc::clone(&step)));
         self.run_hooks(HookKind::BeforeCreate, Sides::create(&planned))
@@ -155,7 +156,12 @@ impl Run {
         let object = object.inspect_err(failed)?;
         let unstorable =
             object.outputs.values().any(marks::holds_sealed).then(|| object.outputs.clone());
-        let new = self.install(job, with_object(&new, object), ended);
+        let mut new = with_object(&new, object);
+        let write = self.record_write(job, profile, None, &mut new);
+        let new = self.install(job, new, ended);
+        if let Some(write) = write {
+            Box::pin(self.conclude_write(write, &new)).await;
+        }
         if let Some(key) = marks::secret_output_in_id(&new) {
             let warning = format!(
                 "the resource's ID holds the secret output `{key}`, and IDs are stored in the clear"
@@ -316,7 +322,7 @@ impl Run {
         job: &Job,
         entry: EntryId,
         old: Arc<ResourceState>,
-        change: Comparison,
+        mut change: Comparison,
     ) -> Fallible<Registered> {
         let mut new = succeeding(&job.goal, &old, Arc::clone(&change.inputs));
         new.modified = Some(Arc::clone(&self.settings.started_at));
@@ -328,7 +334,7 @@ impl Run {
             Some(Arc::clone(&new)),
         );
         step.cause = (!old.init_errors.is_empty()).then_some(Cause::Unfinished);
-        step.diff = change.diff;
+        (step.diff, step.reasons) = (change.diff, std::mem::take(&mut change.verdicts.reasons));
         self.gate(&step)?;
         let step = self.start_step(step);
         let failed = |_: &Halt| self.emit(Event::StepFailed(Arc::clone(&step)));
@@ -344,6 +350,7 @@ impl Run {
                     .collect(),
             )
         };
+        let mut read = None;
         let updated = match &job.handler {
             Handler::None => Ok((None, object_with((*new.outputs).clone()))),
             Handler::Plugin(_) => self
@@ -353,12 +360,22 @@ impl Run {
             Handler::Instance(instance)
                 if !self.settings.preview || instance.traits.supports_preview =>
             {
-                self.update_object(job, *instance, entry, &old, &new).await
+                let request =
+                    self.update_request(job, *instance, &old, &new.inputs, &change.verdicts);
+                let request = Box::pin(request).await.inspect_err(failed)?;
+                read = request.1;
+                self.update_object(job, *instance, entry, (&old, &new), request.0).await
             }
             Handler::Instance(_) | Handler::Unconfigured => Ok((None, guessed())),
         };
         let (ended, object) = updated.inspect_err(failed)?;
-        let new = self.keep(job, entry, with_object(&new, object), ended);
+        let mut new = with_object(&new, object);
+        let before = (read.as_ref().unwrap_or(&old), &*change.verdicts);
+        let write = self.record_write(job, None, Some(before), &mut new);
+        let new = self.keep(job, entry, new, ended);
+        if let Some(write) = write {
+            Box::pin(self.conclude_write(write, &new)).await;
+        }
         let step = Arc::new(Step { new: Some(Arc::clone(&new)), ..(*step).clone() });
         self.finish_step(Arc::clone(&step));
         self.run_after_hooks(&step, HookKind::AfterUpdate).await;
@@ -370,16 +387,14 @@ impl Run {
         job: &Job,
         instance: Instance,
         entry: EntryId,
-        old: &Arc<ResourceState>,
-        new: &Arc<ResourceState>,
+        (old, new): (&Arc<ResourceState>, &Arc<ResourceState>),
+        change: DiffRequest,
     ) -> Fallible<(Option<OperationId>, RemoteObject)> {
         let preview = self.settings.preview;
         // The intent names the entry as it is stored, which an alias has not renamed yet.
         let intent = || Arc::new(ResourceState { urn: old.urn.clone(), ..(**new).clone() });
         let operation =
             if preview { None } else { Some(self.begin(OperationKind::Updating, intent()).await?) };
-        let change = diff::request(old, Arc::clone(&new.inputs), &job.options.ignore_changes);
-        let change = DiffRequest { urn: new.urn.clone(), ..change };
         let request = UpdateRequest { change, timeout: new.custom_timeouts.update, preview };
         let error = match self
             .attempt(instance, ProviderCall::Update(request), Sides::update(old, new))

@@ -139,6 +139,10 @@ impl Provider for HostProvider {
         })
     }
 
+    fn drift_profile(&self, type_token: &str) -> Option<plumb_drift::Profile> {
+        self.schema.drift_profile(type_token)
+    }
+
     async fn confirm_absent(&self, request: CreateRequest) -> ProviderResult<()> {
         match self.kind(&request.urn)? {
             Kind::File => {

@@ -1,19 +1,26 @@
-//! The classifier's place in a run.
+//! The classifier's place in a run: what it needs from providers, and what its verdicts change in
+//! calls, steps and the state.
 
-use plumb_model::Step;
+mod baseline;
+mod explain;
+mod judge;
+mod observe;
+mod profile;
+mod write;
 
-use crate::run::{Fallible, Run};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(crate) use baseline::rebase;
+pub(crate) use judge::Verdicts;
+use plumb_drift::Entry;
+use plumb_value::Urn;
 
 #[derive(Default)]
-pub(crate) struct Drift {}
-
-impl Run {
-    pub async fn check_rules(&self) -> Fallible {
-        let Drift {} = self.drift;
-        Ok(())
-    }
-
-    pub fn explained(&self, step: Step) -> Step {
-        step
-    }
+pub(crate) struct Drift {
+    profiles: profile::Profiles,
+    /// Why each resource that this run creates, updates or replaces is so.
+    changed: RefCell<BTreeMap<Urn, Option<Entry>>>,
+    /// The resources whose objects a refresh found gone.
+    vanished: RefCell<BTreeSet<Urn>>,
 }
