@@ -1,7 +1,7 @@
 //! The plugin search and downloads, as the environment and the project set them up.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use plumb_diag::{Diagnostic, Diagnostics};
@@ -58,15 +58,6 @@ pub(super) fn terraform_settings(
     settings.downloads = !env_flag("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION");
     settings.observer = Some(observer);
     Ok(settings)
-}
-
-/// The folders that Terraform providers come from.
-pub fn terraform_mirrors(context: &Context) -> Result<Vec<PathBuf>> {
-    Ok(match std::env::var_os("PLUMB_TF_MIRROR").filter(|paths| !paths.is_empty()) {
-        Some(paths) => std::env::split_paths(&paths).collect(),
-        // The cache of Pulumi's bridge has the layout of a mirror.
-        None => vec![context.home()?.join("dynamic_tf_plugins")],
-    })
 }
 
 fn project_plugins(project: &ProjectFile) -> Result<Vec<ProjectPlugin>> {
