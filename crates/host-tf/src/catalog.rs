@@ -153,10 +153,11 @@ impl Catalog {
         schema::decode_identity(self.identities.get(name)?)
     }
 
-    /// Adds every definition, or says which are malformed.
+    /// Adds every definition, or says which is malformed.
     pub(crate) fn write_to(&self, document: &mut PackageDocument) -> Result<(), String> {
         document.add(self.configuration()?);
-        for (token, entry) in &self.resources {
+        // Where the names of object types clash, the bridge keeps that of the last owner.
+        for (token, entry) in self.resources.iter().rev() {
             document.add(self.define(Kind::Resource, token, entry)?);
         }
         // In reverse order of precedence, since a later one takes a token that two of them have.
@@ -166,7 +167,7 @@ impl Catalog {
         for (token, entry) in &self.functions {
             document.add_function(define_function(token, entry)?);
         }
-        for (token, entry) in &self.data_sources {
+        for (token, entry) in self.data_sources.iter().rev() {
             document.add(self.define(Kind::DataSource, token, entry)?);
         }
         Ok(())

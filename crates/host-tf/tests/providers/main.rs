@@ -4,5 +4,6 @@ mod documents;
 mod fake;
 mod harness;
 mod launching;
+mod newer_calls;
 mod protocol;
 mod real;
