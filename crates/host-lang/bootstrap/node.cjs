@@ -202,7 +202,9 @@ function main() {
   /** @type {Internals} */
   const internals = (name) => {
     if (!loaded.has(name)) {
-      const file = [`${name}.js`, `${name}/index.js`].map((it) => path.join(sdk, it)).find(fs.existsSync);
+      const file = [`${name}.js`, `${name}/index.js`]
+        .map((it) => path.join(sdk, it))
+        .find(fs.existsSync);
       loaded.set(name, file === undefined ? undefined : require(file));
     }
     return loaded.get(name);

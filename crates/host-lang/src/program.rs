@@ -1,18 +1,18 @@
 //! A project's program, as the engine runs it.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_host_pulumi::{ProgramServer, StackInfo};
 use plumb_ports::{Log, Program, RunContext};
-use plumb_process::{Exit, Launch};
+use plumb_process::{Exit, Launch, Stream};
 use tokio_util::sync::CancellationToken;
 
 use crate::Workspace;
 use crate::bootstrap::Run;
+use crate::go::Traces;
 use crate::workspace::Language;
 
 /// How long an interrupted program has before it is killed.
@@ -26,6 +26,12 @@ pub struct LanguageProgram {
     workspace: Workspace,
     cancel: CancellationToken,
     debug: bool,
+}
+
+#[derive(Default)]
+struct ErrorOutput {
+    traces: Traces,
+    out_of_memory: bool,
 }
 
 impl LanguageProgram {
@@ -68,11 +74,15 @@ impl LanguageProgram {
         server: &ProgramServer,
         log: &Log,
     ) -> Result<(), Diagnostics> {
-        let out_of_memory = Arc::new(AtomicBool::new(false));
-        let (log, sniffed) = (log.clone(), out_of_memory.clone());
-        let launch = launch.without_handshake().on_line(move |_, line| {
-            sniffed.fetch_or(line.contains("JavaScript heap out of memory"), Ordering::Relaxed);
-            show(&log, line);
+        let errors = Arc::new(Mutex::new(ErrorOutput::default()));
+        let (own_log, own_errors) = (log.clone(), errors.clone());
+        let launch = launch.without_handshake().on_line(move |stream, line| match stream {
+            Stream::Stdout => show(&own_log, line),
+            Stream::Stderr => {
+                let mut errors = own_errors.lock().unwrap_or_else(PoisonError::into_inner);
+                errors.out_of_memory |= line.contains("JavaScript heap out of memory");
+                errors.traces.push(line, |line| show(&own_log, line));
+            }
         });
         let process = launch.spawn().await.map_err(|error| Diagnostic::error(error.to_string()))?;
         let Some(exit) = self.cancel.run_until_cancelled(process.wait()).await else {
@@ -81,10 +91,12 @@ impl LanguageProgram {
             // Even an exit with 0 now says nothing about the resources that it did not get to.
             return Err(Diagnostics::default());
         };
+        let mut errors = errors.lock().unwrap_or_else(PoisonError::into_inner);
+        errors.traces.flush(|line| show(log, line));
         match exit.code() {
             Some(0) => Ok(()),
             Some(1 | REPORTED) if server.logged_error() => Err(Diagnostics::default()),
-            _ => Err(failure(exit, out_of_memory.load(Ordering::Relaxed)).into()),
+            _ => Err(failure(exit, errors.out_of_memory).into()),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -44,6 +44,8 @@ pub struct PulumiLauncher {
     plugins: Plugins,
     settings: HostSettings,
     stack: StackInfo,
+    /// Started to tell which package they are, and kept for its first use: source code is slow to start.
+    started: Mutex<BTreeMap<PackageSpec, Plugin>>,
     source_plugins: Option<Arc<dyn SourcePlugins>>,
 }
 
@@ -65,6 +67,9 @@ impl Launcher for PulumiLauncher {
         package: &PackageSpec,
         log: &Log,
     ) -> Result<Arc<dyn Provider>, Diagnostic> {
+        if let Some(plugin) = self.started().remove(package) {
+            return Ok(Arc::new(plugin));
+        }
         let mut plugin = self.start(package, log).await?;
         if let Some(parameterization) = &package.parameterization {
             plugin.parameterize_as(parameterization).await?;
@@ -75,7 +80,13 @@ impl Launcher for PulumiLauncher {
 
 impl PulumiLauncher {
     pub fn new(plugins: Plugins, settings: HostSettings) -> Self {
-        PulumiLauncher { plugins, settings, stack: StackInfo::default(), source_plugins: None }
+        PulumiLauncher {
+            plugins,
+            settings,
+            stack: StackInfo::default(),
+            started: Mutex::default(),
+            source_plugins: None,
+        }
     }
 
     /// Gives providers the stack's configuration, in `PULUMI_CONFIG`.
@@ -108,7 +119,11 @@ impl PulumiLauncher {
             plugin.parameterize_with(declared.parameters.clone()).await?;
         }
         let schema = plugin.schema().await;
-        plugin.connection.close().await;
+        let is_source = is_path && self.declared_executable(&base).is_some_and(|it| !it.is_file());
+        let is_reusable = is_source && declared.parameters.is_empty();
+        if !is_reusable {
+            plugin.connection.close().await;
+        }
         let spec = declaration::described_by(&*schema?, base, !declared.parameters.is_empty())?;
         if is_path && self.declared_executable(&spec).is_none() {
             let (key, package) = (&declared.name, spec.package());
@@ -117,7 +132,14 @@ impl PulumiLauncher {
             ))
             .with_hint(format!("rename the entry to `{package}`")));
         }
+        if is_reusable && spec.parameterization.is_none() {
+            self.started().insert(spec.clone(), plugin);
+        }
         Ok(spec)
+    }
+
+    fn started(&self) -> MutexGuard<'_, BTreeMap<PackageSpec, Plugin>> {
+        self.started.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn start(&self, package: &PackageSpec, log: &Log) -> Result<Plugin, Diagnostic> {

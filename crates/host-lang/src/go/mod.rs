@@ -1,6 +1,7 @@
 //! The `go` runtime: a binary, built here or beforehand, that takes its orders from variables.
 
 mod packages;
+mod panics;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -14,6 +15,7 @@ use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
 pub(crate) use self::packages::inventory;
+pub(crate) use self::panics::Traces;
 use crate::bootstrap::{self, Run, text};
 use crate::manifest::Options;
 use crate::site::{self, Site};

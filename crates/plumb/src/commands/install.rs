@@ -35,6 +35,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     if !args.no_dependencies {
         let workspace = code::of_project(context, &project)?;
         install_local_plugins(context, &project).await?;
+        super::package::generate_sdks(context, &project).await?;
         if let Some(workspace) = workspace {
             code::install_dependencies(context, &workspace).await?;
         }
