@@ -19,6 +19,9 @@ pub(super) struct Layer {
 /// What an escape stands for, and its own length.
 type Escape = (Unit, usize);
 
+/// Reads the escape at the start of a text.
+type Reader = fn(&[u8]) -> Option<Escape>;
+
 enum Unit {
     Byte(u8),
     Character(char),
@@ -27,7 +30,7 @@ enum Unit {
 impl Layer {
     /// `None` if the text has no escape in this notation.
     pub(super) fn beneath(escaped: &[u8], notation: Notation) -> Option<Layer> {
-        let (marker, read): (u8, fn(&[u8]) -> Option<Escape>) = match notation {
+        let (marker, read): (u8, Reader) = match notation {
             Notation::Backslash => (b'\\', backslash),
             Notation::Percent => (b'%', percent),
         };
