@@ -1,5 +1,7 @@
 //! Writes the program for resources that were imported.
 
+mod links;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -12,6 +14,8 @@ use plumb_value::{
 };
 use plumb_yaml::Data;
 
+use self::links::access;
+pub use self::links::{ConfigSecret, Expressions, LinkedProgram, Links, Piece, ResourceLinks};
 use crate::packages::short_form;
 use crate::syntax::function_name;
 use crate::types::{Package, resolve};
@@ -30,6 +34,13 @@ pub struct ImportedProgram {
 }
 
 pub fn write_imported(imported: &[ImportedResource<'_>]) -> ImportedProgram {
+    let LinkedProgram { text, mut notes, secrets } = write_linked(imported, &Links::default());
+    notes.extend(secrets.into_iter().map(|secret| secret.instruction));
+    ImportedProgram { text, notes }
+}
+
+/// Also writes references, dependencies and outputs, and hands back the secrets' values.
+pub fn write_linked(imported: &[ImportedResource<'_>], links: &Links) -> LinkedProgram {
     let mut writer = Writer { taken: BTreeSet::from(["pulumi".into()]), ..Writer::default() };
     let (declared, components): (Vec<_>, Vec<_>) =
         imported.iter().partition(|resource| resource.state.custom);
@@ -41,18 +52,27 @@ pub fn write_imported(imported: &[ImportedResource<'_>]) -> ImportedProgram {
         let key = writer.unused_name(state.urn.name());
         writer.keys.insert(state.urn.clone(), key);
     }
-    let resources = declared.into_iter().map(|resource| writer.resource(resource)).collect();
+    writer.taken.extend(links.reserved.iter().cloned());
+    let unlinked = ResourceLinks::default();
+    let write = |resource: &ImportedResource<'_>| {
+        writer.resource(resource, links.resources.get(&resource.state.urn).unwrap_or(&unlinked))
+    };
+    let resources = declared.into_iter().map(write).collect();
+    let (path, expressions) = (PropertyPath::default(), &links.output_expressions);
+    let site = Site { urn: None, package: None, path, expressions };
+    let outputs = writer.fields(&links.outputs, None, &Type::Any, &site);
     let variables = writer.colons_variable.map(|name| (name, "::".into()));
     let sections = [
         ("config", writer.config),
         ("variables", Vec::from_iter(variables)),
         ("resources", resources),
+        ("outputs", outputs),
     ];
     let written =
         sections.into_iter().filter(|(name, entries)| !entries.is_empty() || *name == "resources");
     let text =
         plumb_yaml::emit(&Data::map(written.map(|(name, entries)| (name, Data::Map(entries)))));
-    ImportedProgram { text, notes: writer.notes }
+    LinkedProgram { text, notes: writer.notes, secrets: writer.secrets }
 }
 
 #[derive(Default)]
@@ -60,6 +80,7 @@ struct Writer {
     taken: BTreeSet<String>,
     keys: BTreeMap<Urn, String>,
     config: Vec<(String, Data)>,
+    secrets: Vec<ConfigSecret>,
     /// Holds the colons of `fn::`, for a key that would otherwise read as a call.
     colons_variable: Option<String>,
     notes: Diagnostics,
@@ -67,7 +88,9 @@ struct Writer {
 
 /// Where in which resource a value lies.
 struct Site<'a> {
-    urn: &'a Urn,
+    /// `None` in the stack's outputs.
+    urn: Option<&'a Urn>,
+    expressions: &'a Expressions,
     package: Option<&'a Package>,
     path: PropertyPath,
 }
@@ -75,6 +98,12 @@ struct Site<'a> {
 impl Site<'_> {
     fn inside(&self, segment: Segment) -> Self {
         Site { path: self.path.join(segment), ..*self }
+    }
+
+    fn warning(&self, message: String) -> Diagnostic {
+        let mut warning = Diagnostic::warning(message);
+        warning.resource = self.urn.cloned();
+        warning
     }
 }
 
@@ -92,7 +121,11 @@ impl Writer {
         name
     }
 
-    fn resource(&mut self, resource: &ImportedResource<'_>) -> (String, Data) {
+    fn resource(
+        &mut self,
+        resource: &ImportedResource<'_>,
+        links: &ResourceLinks,
+    ) -> (String, Data) {
         let (state, package) = (resource.state, resource.schema.as_ref());
         let token = state.type_token.as_str();
         let schema = package.and_then(|package| match state.type_token.is_provider() {
@@ -104,33 +137,47 @@ impl Writer {
         if key != state.urn.name() {
             fields.push(("name", text(state.urn.name())));
         }
-        let site = Site { urn: &state.urn, package, path: PropertyPath::default() };
+        let (path, expressions) = (PropertyPath::default(), &links.expressions);
+        let site = Site { urn: Some(&state.urn), package, path, expressions };
         let properties =
             self.fields(&state.inputs, schema.as_ref().map(|s| &s.inputs), &Type::Any, &site);
-        let options = self.options(state);
+        let options = self.options(state, links);
         for (name, entries) in [("properties", properties), ("options", options)] {
             fields.extend((!entries.is_empty()).then_some((name, Data::Map(entries))));
         }
         (key, Data::map(fields))
     }
 
-    fn options(&mut self, state: &ResourceState) -> Vec<(String, Data)> {
+    fn options(&mut self, state: &ResourceState, links: &ResourceLinks) -> Vec<(String, Data)> {
         let parent = state.parent.as_ref().filter(|parent| !parent.is_root_stack());
         let provider = state.provider.as_ref().map(|provider| &provider.urn);
         let provider = provider.filter(|provider| !provider.is_default_provider());
         let mut options = Vec::new();
         for (option, urn) in [("parent", parent), ("provider", provider)] {
-            let Some(urn) = urn else { continue };
-            if !self.keys.contains_key(urn) {
-                let key = self.unused_name(urn.name());
-                let message = format!("the code expects the program to declare `{urn}` as `{key}`");
-                self.notes.push(Diagnostic::info(message));
-                self.keys.insert(urn.clone(), key);
-            }
-            options.push((option.to_owned(), reference(&self.keys[urn])));
+            options.extend(urn.map(|urn| (option.to_owned(), reference(&self.key_of(urn)))));
         }
-        options.extend(state.protect.then(|| ("protect".to_owned(), Data::Bool(true))));
+        if !links.depends_on.is_empty() {
+            let needed = links.depends_on.iter().map(|urn| reference(&self.key_of(urn)));
+            options.push(("dependsOn".to_owned(), Data::List(needed.collect())));
+        }
+        for (option, is_written, value) in [
+            ("protect", state.protect, true),
+            ("retainOnDelete", state.retain_on_delete, true),
+            ("deleteBeforeReplace", links.creates_first, false),
+        ] {
+            options.extend(is_written.then(|| (option.to_owned(), Data::Bool(value))));
+        }
         options
+    }
+
+    fn key_of(&mut self, urn: &Urn) -> String {
+        if !self.keys.contains_key(urn) {
+            let key = self.unused_name(urn.name());
+            let message = format!("the code expects the program to declare `{urn}` as `{key}`");
+            self.notes.push(Diagnostic::info(message));
+            self.keys.insert(urn.clone(), key);
+        }
+        self.keys[urn].clone()
     }
 
     /// The entries of an object, or with no `object` type those of a map of `element`.
@@ -167,6 +214,11 @@ impl Writer {
     }
 
     fn value(&mut self, value: &Value, declared: &Type, site: &Site<'_>) -> Option<Data> {
+        if !value.is_secret()
+            && let Some(linked) = self.linked(value, false, site)
+        {
+            return Some(linked);
+        }
         let declared = &*resolve(declared, site.package);
         let element = match declared {
             Type::Array(element) | Type::Map(element) => element,
@@ -204,12 +256,16 @@ impl Writer {
 
     fn leave_out(&mut self, reason: &str, site: &Site<'_>) -> Option<Data> {
         let message = format!("`{}` is left out of the code: {reason}", site.path);
-        self.notes.push(Diagnostic::warning(message).on(site.urn));
+        self.notes.push(site.warning(message));
         None
     }
 
     fn secret(&mut self, value: &Value, site: &Site<'_>) -> Data {
-        let place = format!("{}-{}", site.urn.name(), site.path);
+        self.linked(value, true, site).unwrap_or_else(|| reference(&self.secret_key(value, site)))
+    }
+
+    fn secret_key(&mut self, value: &Value, site: &Site<'_>) -> String {
+        let place = format!("{}-{}", site.urn.map_or("output", Urn::name), site.path);
         let words: Vec<&str> =
             place.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty()).collect();
         let key = self.unused_name(&words.join("-"));
@@ -220,13 +276,12 @@ impl Writer {
         };
         let declaration = config_type.into_iter().chain([("secret", Data::Bool(true))]);
         self.config.push((key.clone(), Data::map(declaration)));
-        let note = Diagnostic::warning(format!(
-            "`{}` is a secret, so the code reads it from config",
-            site.path
-        ))
-        .with_hint(format!("run `plumb config set --secret {key}` and give its value{form}"));
-        self.notes.push(note.on(site.urn));
-        reference(&key)
+        let instruction = site
+            .warning(format!("`{}` is a secret, so the code reads it from config", site.path))
+            .with_hint(format!("run `plumb config set --secret {key}` and give its value{form}"));
+        let value = value.clone().into_secret();
+        self.secrets.push(ConfigSecret { key: key.clone(), value, instruction });
+        key
     }
 }
 
@@ -254,10 +309,7 @@ fn text(text: &str) -> Data {
 }
 
 fn reference(name: &str) -> Data {
-    Data::String(match name.contains(['.', '[', '}']) {
-        true => format!("${{[\"{}\"]}}", name.replace('"', "\\\"")),
-        false => format!("${{{name}}}"),
-    })
+    Data::String(access(name, &[]))
 }
 
 fn asset(asset: &Asset) -> Data {

@@ -18,7 +18,7 @@ mod paths;
 mod syntax;
 mod types;
 
-pub use import::{ImportedProgram, ImportedResource, write_imported};
+pub use import::*;
 pub use link::{Linked, Surroundings};
 pub use machine::{Effect, Evaluation, Reply, Ticket};
 pub use packages::full_resource_token;
