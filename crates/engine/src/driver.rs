@@ -9,7 +9,8 @@ use futures_util::{FutureExt, StreamExt};
 use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_model::{Event, Operation, Refused, Request, Response};
 use plumb_plan::{
-    Abilities, Answer, CallId, Deployment, Effect, Errand, Input, Outcome, Reply, RequestId, Status,
+    Abilities, Answer, Call, CallId, Deployment, Effect, Errand, Input, Outcome, ProviderCall,
+    Reply, RequestId, Status,
 };
 use plumb_ports::{
     Control, Journal, LogMessage, Monitor, MonitorCall, Policy, Program, RunContext,
@@ -131,6 +132,7 @@ impl<'a> Driver<'a> {
     fn abilities(&self) -> Abilities {
         let mut abilities = Abilities::default();
         abilities.errands = true;
+        abilities.distant_journal = self.journal.is_some_and(Journal::is_distant);
         abilities.policies = self.policy.is_some();
         abilities.skips_code_on_unknowns =
             self.program.is_some_and(Program::skips_code_on_unknowns);
@@ -222,9 +224,17 @@ impl<'a> Driver<'a> {
                     let _ = responder.send(response);
                 }
             }
-            Effect::Call(id, call) => self.start(async move {
-                Completion::Input(Input::Reply(id, dispatcher.call(call).await))
-            }),
+            Effect::Call(id, call) => {
+                let creates = matches!(call, Call::Provider(_, ProviderCall::Create(_)));
+                let journal = self.journal.filter(|_| creates);
+                let reply = async move {
+                    if let Some(journal) = journal {
+                        journal.confirm().await?;
+                    }
+                    dispatcher.call(call).await
+                };
+                self.start(async move { Completion::Input(Input::Reply(id, reply.await)) });
+            }
             Effect::Append(entry) => self.batch.push(entry),
             Effect::Emit(event) => self.outlet.emit(event),
             Effect::Finish(outcome) => return Some(outcome),

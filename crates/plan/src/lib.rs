@@ -5,6 +5,7 @@
 //! is suspended until the input it waits for arrives.
 
 mod adopt;
+mod ahead;
 mod binding;
 mod call;
 mod decide;

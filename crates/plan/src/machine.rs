@@ -75,6 +75,8 @@ pub struct Abilities {
     pub policies: bool,
     /// An unknown value can make the program skip code that registers resources.
     pub skips_code_on_unknowns: bool,
+    /// Each write to the journal is a round trip over a network.
+    pub distant_journal: bool,
 }
 
 /// One preview, update, refresh, destroy or import.

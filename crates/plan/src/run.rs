@@ -366,8 +366,8 @@ impl Run {
     ) -> Fallible<OperationId> {
         self.proceed()?;
         let id = self.ledger().next_operation();
-        self.commit(vec![Change::Begin(PendingOperation { kind, resource })]);
-        if !self.outside.flush().await || self.stopped.get() {
+        self.commit(vec![Change::Begin(PendingOperation { kind, resource: resource.clone() })]);
+        if !self.flush_intent(kind, &resource).await || self.stopped.get() {
             self.commit(vec![Change::End(id)]);
             return Err(Halt);
         }

@@ -13,6 +13,9 @@ pub(crate) struct Semaphore {
     /// Below zero while a lent permit has been called back and not yet returned.
     free: Cell<isize>,
     waiters: RefCell<VecDeque<oneshot::Sender<()>>>,
+    /// Those who stepped aside and want their permit back. They go before the waiters.
+    returning: RefCell<VecDeque<oneshot::Sender<()>>>,
+    aside: Cell<usize>,
 }
 
 pub(crate) struct Permit(Rc<Semaphore>);
@@ -20,23 +23,29 @@ pub(crate) struct Permit(Rc<Semaphore>);
 impl Semaphore {
     pub fn new(permits: usize) -> Rc<Self> {
         let free = Cell::new(permits.min(isize::MAX as usize / 2) as isize);
-        Rc::new(Semaphore { free, waiters: RefCell::default() })
+        let (waiters, returning, aside) = Default::default();
+        Rc::new(Semaphore { free, waiters, returning, aside })
     }
 
     pub async fn acquire(self: Rc<Self>) -> Permit {
+        self.take(&self.waiters).await;
+        Permit(self)
+    }
+
+    async fn take(&self, queue: &RefCell<VecDeque<oneshot::Sender<()>>>) {
         if self.free.get() > 0 {
             self.free.set(self.free.get() - 1);
         } else {
             let (sender, turn) = oneshot::channel();
-            self.waiters.borrow_mut().push_back(sender);
+            queue.borrow_mut().push_back(sender);
             let _ = turn.await;
         }
-        Permit(self)
     }
 
     fn release(&self) {
-        let next = (self.free.get() >= 0).then(|| self.waiters.borrow_mut().pop_front()).flatten();
-        match next {
+        let mut queues = [&self.returning, &self.waiters].into_iter();
+        let next = || queues.find_map(|queue| queue.borrow_mut().pop_front());
+        match (self.free.get() >= 0).then(next).flatten() {
             Some(next) => drop(next.send(())),
             None => self.free.set(self.free.get() + 1),
         }
@@ -51,6 +60,19 @@ impl Semaphore {
         self.release();
         let result = waiting.await;
         self.free.set(self.free.get() - 1);
+        result
+    }
+
+    /// Gives up the caller's permit while it waits, unless `most` have done so, and queues for it.
+    pub async fn step_aside_during<T>(&self, most: usize, waiting: impl Future<Output = T>) -> T {
+        if self.aside.get() >= most {
+            return waiting.await;
+        }
+        self.aside.set(self.aside.get() + 1);
+        self.release();
+        let result = waiting.await;
+        self.take(&self.returning).await;
+        self.aside.set(self.aside.get() - 1);
         result
     }
 }

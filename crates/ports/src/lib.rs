@@ -20,6 +20,16 @@ pub trait Journal: Send + Sync {
     /// Appends a batch in order. It returns once the batch survives this process, and if any entry
     /// [is an intent](JournalEntry::is_intent), once it survives the machine. Calls never overlap.
     async fn append(&self, entries: Vec<JournalEntry>) -> Result<(), Diagnostic>;
+
+    /// Whether each append is a round trip over a network. Some creates are then journalled early.
+    fn is_distant(&self) -> bool {
+        false
+    }
+
+    /// Fails if the run has lost the stack. Asked before a create, whose intent may be old by then.
+    async fn confirm(&self) -> Result<(), Diagnostic> {
+        Ok(())
+    }
 }
 
 #[async_trait]
