@@ -22,6 +22,7 @@ mod import;
 mod invoke;
 mod machine;
 mod marks;
+mod moves;
 mod outside;
 mod overlap;
 mod policy;

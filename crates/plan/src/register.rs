@@ -133,6 +133,9 @@ impl Run {
         self.require_known(&job)?;
         self.gate_declaration(&job)?;
         job.handler = self.handler_for(&job.goal, &job.source).await?;
+        if job.alias.is_some() {
+            Box::pin(self.move_to_new_type(&mut job)).await?;
+        }
         let registered = match kind {
             ResourceKind::External { id } => {
                 self.require_storable(&job.goal.inputs, None, &job.goal.urn, &job.source)?;
