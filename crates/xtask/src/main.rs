@@ -6,6 +6,7 @@ mod bench_aws;
 mod binary;
 mod cost;
 mod layers;
+mod programs;
 mod proto;
 mod soak;
 
@@ -30,6 +31,8 @@ enum Task {
     Bench(bench::Args),
     /// Compare a warm, refreshed plan of an AWS stack with OpenTofu's
     BenchAws(bench_aws::Args),
+    /// Run large Node and Python programs, and compare plumb's CPU time with theirs
+    Programs(programs::Args),
     /// Kill `up` at random moments, and check that nothing is lost
     Soak(soak::Args),
 }
@@ -40,6 +43,7 @@ fn main() -> ExitCode {
         Task::Layers => layers::run(),
         Task::Bench(args) => bench::run(&args),
         Task::BenchAws(args) => bench_aws::run(&args),
+        Task::Programs(args) => programs::run(&args),
         Task::Soak(args) => soak::run(&args),
     };
     match result {
