@@ -43,7 +43,7 @@ const ABSENT: &[(&str, &str, Reason)] = &[
     ("stack new", "--remote-config --teams", Reason::Cloud),
     (DEPLOYING, "--copilot --neo* --override-env --remote* --suppress-stream-logs", Reason::Cloud),
     ("up, preview", "--attach-debugger", USE_PULUMI),
-    ("import", "--from --generate-resources", USE_PULUMI),
+    ("import", "--generate-resources", USE_PULUMI),
 ];
 
 /// Explains `word`, a command or flag that followed `command`, if Pulumi has it.

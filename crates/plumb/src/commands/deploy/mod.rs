@@ -3,6 +3,7 @@
 //! A command turns its flags into a [`Request`], and [`with_deployment`] opens the stack around it.
 //! [`Deployment::carry_out`] then previews, asks, updates and saves.
 
+pub mod adoption;
 mod aliases;
 mod config_faults;
 mod drift_rules;
@@ -72,6 +73,8 @@ pub struct Request {
     /// The address of an inline program.
     pub client: Option<String>,
     pub validate_config: bool,
+    /// For a stack that the run creates. Empty is the default.
+    pub secrets_provider: String,
     pub policies: PolicyFlags,
     pub show_config: bool,
     /// `None` leaves it to the project.
@@ -115,6 +118,7 @@ impl Request {
             config_paths: false,
             client: None,
             validate_config: false,
+            secrets_provider: String::new(),
             policies: PolicyFlags::default(),
             show_config: false,
             refresh: None,
