@@ -4,7 +4,9 @@ mod cipher;
 mod manager;
 mod passphrase;
 mod provider;
+mod wrapped;
 
 pub use manager::SecretsManager;
 pub use passphrase::generate_passphrase;
-pub use provider::{check_provider_name, passphrase_provider, stack_file_provider};
+pub use provider::{check_provider_name, is_key_service, passphrase_provider, stack_file_provider};
+pub use wrapped::{WrappedKey, generate_data_key, key_service_url};

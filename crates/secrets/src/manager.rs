@@ -4,6 +4,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use plumb_diag::Diagnostic;
 use plumb_state::{Crypter, SecretsProvider};
 
+use crate::WrappedKey;
+use crate::cipher::Cipher;
 use crate::passphrase::PassphraseKey;
 use crate::provider::{BASE64, PASSPHRASE, passphrase_provider, unsupported};
 
@@ -12,6 +14,7 @@ pub struct SecretsManager(Key);
 
 enum Key {
     Passphrase(Box<PassphraseKey>),
+    Wrapped(WrappedKey, Box<Cipher>),
     /// No encryption at all; Pulumi's test data uses it.
     Base64(SecretsProvider),
 }
@@ -39,6 +42,19 @@ impl SecretsManager {
         Ok(Arc::new(SecretsManager(Key::Passphrase(PassphraseKey::create(passphrase)?.into()))))
     }
 
+    /// The manager of a stack whose key service has decrypted `wrapped` to `data_key`.
+    pub fn with_data_key(wrapped: &WrappedKey, data_key: &[u8]) -> Result<Arc<Self>, Diagnostic> {
+        let cipher = data_key.try_into().ok().and_then(|key| Cipher::new(key).ok());
+        let cipher =
+            cipher.ok_or_else(|| Diagnostic::error("the stack's key is not 32 bytes long"))?;
+        Ok(Arc::new(SecretsManager(Key::Wrapped(wrapped.clone(), cipher.into()))))
+    }
+
+    /// The stack file's `secretsprovider` and `encryptedkey`, for a key service.
+    pub fn wrapped_key(&self) -> Option<&WrappedKey> {
+        if let Key::Wrapped(wrapped, _) = &self.0 { Some(wrapped) } else { None }
+    }
+
     /// Starts on the key in another thread. Whoever needs it sooner waits for that thread.
     pub fn derive_in_background(self: &Arc<Self>) {
         let manager = Arc::clone(self);
@@ -51,7 +67,7 @@ impl SecretsManager {
     pub fn verify(&self) -> Result<(), Diagnostic> {
         match &self.0 {
             Key::Passphrase(key) => key.cipher().map(drop),
-            Key::Base64(_) => Ok(()),
+            Key::Wrapped(..) | Key::Base64(_) => Ok(()),
         }
     }
 
@@ -59,6 +75,7 @@ impl SecretsManager {
     pub fn provider(&self) -> SecretsProvider {
         match &self.0 {
             Key::Passphrase(key) => passphrase_provider(key.state()),
+            Key::Wrapped(wrapped, _) => wrapped.provider(),
             Key::Base64(provider) => provider.clone(),
         }
     }
@@ -67,7 +84,7 @@ impl SecretsManager {
     pub fn salt(&self) -> Option<String> {
         match &self.0 {
             Key::Passphrase(key) => Some(key.state().to_owned()),
-            Key::Base64(_) => None,
+            Key::Wrapped(..) | Key::Base64(_) => None,
         }
     }
 }
@@ -78,6 +95,7 @@ impl Crypter for SecretsManager {
             Key::Passphrase(key) => {
                 key.cipher().map_err(cause)?.encrypt(plaintext).map_err(|error| error.to_string())
             }
+            Key::Wrapped(_, cipher) => cipher.encrypt(plaintext).map_err(|error| error.to_string()),
             Key::Base64(_) => Ok(BASE64_STANDARD.encode(plaintext)),
         }
     }
@@ -86,6 +104,9 @@ impl Crypter for SecretsManager {
         match &self.0 {
             Key::Passphrase(key) => {
                 key.cipher().map_err(cause)?.decrypt(ciphertext).map_err(|error| error.to_string())
+            }
+            Key::Wrapped(_, cipher) => {
+                cipher.decrypt(ciphertext).map_err(|error| error.to_string())
             }
             Key::Base64(_) => (BASE64_STANDARD.decode(ciphertext).ok())
                 .and_then(|bytes| String::from_utf8(bytes).ok())

@@ -6,7 +6,7 @@ use serde_json::json;
 
 pub(crate) const PASSPHRASE: &str = "passphrase";
 pub(crate) const BASE64: &str = "b64";
-const KEY_SERVICE: &str = "cloud";
+pub(crate) const KEY_SERVICE: &str = "cloud";
 const KEY_SERVICE_SCHEMES: [&str; 4] = ["awskms", "azurekeyvault", "gcpkms", "hashivault"];
 
 /// The provider that a stack file's `encryptionsalt` stands for.
@@ -37,31 +37,26 @@ pub fn stack_file_provider(
 pub fn check_provider_name(name: &str) -> Result<(), Diagnostic> {
     match name {
         "" | "default" | PASSPHRASE => Ok(()),
-        url if is_key_service(url) => Err(key_service_unsupported(url)),
+        url if is_key_service(url) => Ok(()),
         _ => Err(Diagnostic::error(format!("unknown secrets provider type '{}'", scheme(name)))
-            .with_hint("use `passphrase`")),
+            .with_hint(
+                "use `passphrase`, or a URL of awskms, azurekeyvault, gcpkms or hashivault",
+            )),
     }
 }
 
 /// Why a stored provider cannot be opened.
 pub(crate) fn unsupported(provider: &SecretsProvider) -> Diagnostic {
     match provider.kind.as_str() {
-        KEY_SERVICE => key_service_unsupported(provider.state["url"].as_str().unwrap_or_default()),
+        KEY_SERVICE => Diagnostic::error("internal error: a key service must unwrap this key first"),
         "service" => Diagnostic::error("this stack's secrets can only be decrypted by Pulumi Cloud")
             .with_hint("run `pulumi stack export --show-secrets` while logged in to Pulumi Cloud, then `plumb stack import` with that file"),
         other => Diagnostic::error(format!("unknown secrets provider type '{other}'")),
     }
 }
 
-fn key_service_unsupported(url: &str) -> Diagnostic {
-    Diagnostic::error(format!(
-        "secrets that are kept by a key service (`{}://`) are not supported",
-        scheme(url)
-    ))
-    .with_hint("use a passphrase; `pulumi stack change-secrets-provider passphrase` converts an existing stack")
-}
-
-fn is_key_service(url: &str) -> bool {
+/// Whether a provider's name is the URL of a key at a key service.
+pub fn is_key_service(url: &str) -> bool {
     KEY_SERVICE_SCHEMES.contains(&scheme(url))
 }
 
@@ -76,8 +71,7 @@ mod tests {
     #[test]
     fn a_key_service_in_the_stack_file_wins_over_a_leftover_salt() {
         let provider = stack_file_provider(Some("awskms://alias/x"), Some("AA=="), Some("v1:x"));
-        let error = unsupported(&provider.unwrap().unwrap());
-        assert!(error.message.contains("`awskms://`"), "{error}");
+        assert_eq!(crate::key_service_url(&provider.unwrap().unwrap()), Some("awskms://alias/x"));
     }
 
     #[test]

@@ -23,6 +23,7 @@ pub struct Received {
     pub path: String,
     /// With names in lower case.
     pub headers: BTreeMap<String, String>,
+    pub body: Vec<u8>,
 }
 
 impl Received {
@@ -49,6 +50,10 @@ impl Reply {
 
     pub fn status(status: u16) -> Self {
         Reply { status, ..Reply::ok("") }
+    }
+
+    pub fn json(status: u16, body: &crate::Json) -> Self {
+        Reply { status, ..Reply::ok(body.to_string()) }.header("content-type", "application/json")
     }
 
     pub fn redirect(to: &str) -> Self {
@@ -166,8 +171,16 @@ impl Shared {
         tunnel.flush()
     }
 
-    fn answer(&self, scheme: &str, head: &str, connection: &mut impl Write) -> io::Result<()> {
-        let request = parse(scheme, head);
+    fn answer(
+        &self,
+        scheme: &str,
+        head: &str,
+        connection: &mut (impl Read + Write),
+    ) -> io::Result<()> {
+        let mut request = parse(scheme, head);
+        let length = request.header("content-length").and_then(|length| length.parse().ok());
+        request.body.resize(length.unwrap_or(0), 0);
+        connection.read_exact(&mut request.body)?;
         let earlier = {
             let mut received = self.received.lock().expect("no handler holds the lock");
             received.push(request.clone());
@@ -199,5 +212,5 @@ fn parse(scheme: &str, head: &str) -> Received {
     let target = head.split(' ').nth(1).unwrap_or_default();
     // A request to a proxy spells out the whole address.
     let path = target.strip_prefix(&origin).unwrap_or(target).to_owned();
-    Received { url: format!("{origin}{path}"), path, headers }
+    Received { url: format!("{origin}{path}"), path, headers, body: Vec::new() }
 }

@@ -31,12 +31,10 @@ pub async fn run(context: &Context, args: Args) -> Result {
     if args.all.is_set() {
         return args.all.run(context, Verb::Up).await;
     }
-    if let Some(name) = &args.secrets_provider {
-        plumb_secrets::check_provider_name(name)?;
-    }
     let mode = Mode::from_flags(args.yes, args.skip_preview, false)?;
     let mut request = args.flags.into_request(context, mode)?;
     request.settings.continue_on_error = args.on_failure.continues();
+    request.secrets_provider = args.secrets_provider.unwrap_or_default();
     args.review.apply_to(&mut request)?;
     with_deployment(context, &request, async |deployment| deployment.carry_out().await.map(drop))
         .await

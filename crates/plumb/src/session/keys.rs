@@ -1,16 +1,16 @@
 //! Opens and makes the keys that encrypt secrets.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use plumb_checkpoint::Sealer;
 use plumb_diag::Diagnostic;
-use plumb_secrets::SecretsManager;
+use plumb_secrets::{SecretsManager, WrappedKey, is_key_service};
 use plumb_state::{SecretsProvider, Snapshot};
 
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::files::{self, Readers};
-use crate::session::passphrase;
+use crate::session::{StackFile, environment, passphrase};
 
 /// A key whose passphrase has been checked.
 #[derive(Clone)]
@@ -26,11 +26,23 @@ pub struct Keys {
     context: Context,
     may_generate: bool,
     opened: Mutex<Vec<Key>>,
+    /// From `--secrets-provider`.
+    chosen: OnceLock<String>,
+    /// The passphrase that is to replace the stack's. An interrupted change left the state under it.
+    replacement: OnceLock<String>,
 }
 
 impl Keys {
     pub(super) fn new(context: &Context, may_generate: bool) -> Self {
-        Keys { context: context.clone(), may_generate, opened: Mutex::default() }
+        let (opened, chosen, replacement) = Default::default();
+        Keys { context: context.clone(), may_generate, opened, chosen, replacement }
+    }
+
+    /// Names the provider of any key that this command creates.
+    pub fn choose(&self, name: &str) -> Result {
+        plumb_secrets::check_provider_name(name)?;
+        self.chosen.get_or_init(|| name.to_owned());
+        Ok(())
     }
 
     /// The key of this provider, if the run has it already.
@@ -53,6 +65,15 @@ impl Keys {
     async fn open_in(&self, context: &Context, provider: &SecretsProvider) -> Result<Key> {
         if let Some(key) = self.known(provider) {
             return Ok(key);
+        }
+        if let Some(wrapped) = WrappedKey::of(provider)? {
+            return Ok(self.remember(plumb_kms::open(&wrapped, &environment()).await?));
+        }
+        if let Some(passphrase) = self.replacement.get() {
+            let manager = Self::unverified(context, provider, Some(passphrase.clone()))?;
+            if verify(&manager).await.is_ok() {
+                return Ok(self.remember(manager));
+            }
         }
         let salt = provider.state["salt"].as_str().unwrap_or_default();
         let generated = passphrase::generated_path(&self.context, salt)?;
@@ -95,6 +116,15 @@ impl Keys {
     /// A key for a stack that has none. Only a local backend gets a generated passphrase, since
     /// nobody who shares another would have the file.
     pub async fn create(&self) -> Result<Key> {
+        self.create_for(None).await
+    }
+
+    /// The same, at the key service that the stack's file may name.
+    pub async fn create_for(&self, file: Option<&StackFile>) -> Result<Key> {
+        let chosen = self.chosen.get().filter(|name| is_key_service(name)).cloned();
+        if let Some(url) = file.and_then(StackFile::wanted_key_service).or(chosen) {
+            return self.create_at(&url).await;
+        }
         match passphrase::from_environment()? {
             Some(passphrase) => self.create_from(passphrase).await,
             None if self.may_generate => self.generate().await,
@@ -102,17 +132,28 @@ impl Keys {
         }
     }
 
-    /// A key to take the place of another. The environment holds the old passphrase, so the new
-    /// one is asked for, or is the first line of standard input.
-    pub async fn create_replacement(&self) -> Result<Key> {
-        if self.context.interactive() {
-            return self.create_from(passphrase::ask_new(&self.context)?).await;
+    /// A key to take the place of another. If the old one has a passphrase, the environment holds
+    /// that, so the new one is asked for, or is the first line of standard input.
+    pub async fn create_replacement(&self, provider: &str, old_is_wrapped: bool) -> Result<Key> {
+        if is_key_service(provider) {
+            return self.create_at(provider).await;
         }
-        let Some(line) = std::io::stdin().lines().next().transpose()? else {
-            return Err(Error::new("no new passphrase was given")
-                .with_hint("write it as a line to standard input"));
-        };
-        self.create_from(line.trim().to_owned()).await
+        let passphrase =
+            if let Some(given) = passphrase::from_environment()?.filter(|_| old_is_wrapped) {
+                given
+            } else if self.context.interactive() {
+                passphrase::ask_new(&self.context)?
+            } else if let Some(line) = std::io::stdin().lines().next().transpose()? {
+                line.trim().to_owned()
+            } else {
+                return Err(Error::new("no new passphrase was given")
+                    .with_hint("write it as a line to standard input"));
+            };
+        self.create_from(self.replacement.get_or_init(|| passphrase).clone()).await
+    }
+
+    async fn create_at(&self, url: &str) -> Result<Key> {
+        Ok(self.remember(plumb_kms::create(url, &environment()).await?))
     }
 
     /// The file is durable before anything is encrypted with what it holds.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use plumb_diag::Encoding;
 use plumb_project::SecretsSettings;
+use plumb_secrets::WrappedKey;
 use plumb_state::SecretsProvider;
 
 use crate::context::Context;
@@ -49,11 +50,43 @@ impl StackFile {
     pub fn provider(&self) -> Result<Option<SecretsProvider>> {
         let SecretsSettings { provider, encrypted_key, salt } = self.secrets();
         let (provider, encrypted_key) = (provider.as_deref(), encrypted_key.as_deref());
+        if self.wanted_key_service().is_some() {
+            return Ok(None);
+        }
         Ok(plumb_secrets::stack_file_provider(provider, encrypted_key, salt.as_deref())?)
     }
 
+    /// The key service that the file names before it has a key there, or any secret.
+    pub fn wanted_key_service(&self) -> Option<String> {
+        let SecretsSettings { provider, encrypted_key, .. } = self.secrets();
+        let is_new = encrypted_key.as_deref().is_none_or(str::is_empty) && !self.is_encrypted();
+        provider.filter(|url| is_new && plumb_secrets::is_key_service(url))
+    }
+
+    /// Refuses a `--secrets-provider` that differs from what the file has.
+    pub fn require_provider(&self, name: &str) -> Result {
+        let current = match self.provider()? {
+            Some(provider) => {
+                plumb_secrets::key_service_url(&provider).unwrap_or("passphrase").to_owned()
+            }
+            None => self.wanted_key_service().unwrap_or_else(|| name.to_owned()),
+        };
+        if current == name || matches!(name, "" | "default") {
+            return Ok(());
+        }
+        Err(Error::new(format!("{} already names another secrets provider", self.path.display()))
+            .with_hint(
+                "leave out --secrets-provider, then run `plumb stack change-secrets-provider`",
+            ))
+    }
+
     pub fn set_key(&mut self, key: &Key) -> Result {
-        let settings = SecretsSettings { salt: key.manager.salt(), ..Default::default() };
+        let wrapped = key.manager.wrapped_key();
+        let settings = SecretsSettings {
+            provider: wrapped.map(|key| key.url().to_owned()),
+            encrypted_key: wrapped.map(WrappedKey::text),
+            salt: key.manager.salt(),
+        };
         Ok(self.content.set_secrets(&settings)?)
     }
 }

@@ -37,6 +37,7 @@ pub async fn with_deployment<T>(
 async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployment<'a>> {
     let action = request.display.action;
     let session = Session::open(context).await?;
+    session.keys.choose(&request.secrets_provider)?;
     let needs_project = request.runs_program()
         || action == Action::Import
         || !request.config.is_empty()
@@ -62,6 +63,7 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
         project.map(|_| stack.require_own_project().and_then(|()| stack.file())).transpose()?;
     let (stored_config, config) = match &mut file {
         Some(file) => {
+            file.require_provider(&request.secrets_provider)?;
             let (stored, config) = configure(&stack, file, request).await?;
             (Some(stored), config)
         }

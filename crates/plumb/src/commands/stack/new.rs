@@ -13,7 +13,7 @@ use crate::session::{FIRST_STACK, Key, Session, Stack, StackArg, StackFile};
 pub struct Args {
     /// `STACK` or `organization/PROJECT/STACK`
     name: Option<String>,
-    /// What encrypts the stack's secrets: `passphrase`
+    /// What encrypts the stack's secrets: `passphrase`, or the URL of a key at a key service
     #[arg(long, value_name = "PROVIDER")]
     secrets_provider: Option<String>,
     /// Start with the configuration of this stack
@@ -53,7 +53,8 @@ pub async fn create(
     secrets_provider: Option<&str>,
     config_source: Option<&str>,
 ) -> Result<Stack> {
-    plumb_secrets::check_provider_name(secrets_provider.unwrap_or_default())?;
+    let secrets_provider = secrets_provider.unwrap_or_default();
+    session.keys.choose(secrets_provider)?;
     let stack = session.handle(session.parse_name(name)?);
     if session.backend.exists(&stack.name).await? {
         return Err(Error::new(format!("stack '{}' already exists", stack.name.qualified())));
@@ -63,6 +64,7 @@ pub async fn create(
         None => None,
     };
     let mut file = (stack.has_file() || source.is_some()).then(|| stack.file()).transpose()?;
+    file.iter().try_for_each(|file| file.require_provider(secrets_provider))?;
     let key = stack.first_key(file.as_ref()).await?;
     if let (Some(source), Some(file)) = (&source, &mut file) {
         copy_config(source, file, &key).await?;

@@ -42,7 +42,7 @@ fn a_stack_is_not_created_over_a_file_that_it_cannot_read() {
 fn key_services_and_unknown_providers_are_refused_before_anything_is_made() {
     let sandbox = project();
     let init = |provider| sandbox.run(&["stack", "init", "dev", "--secrets-provider", provider]);
-    init("awskms://alias/x").fails().says("not supported");
+    init("hashivault://x").fails().says("VAULT_ADDR");
     init("rot13").fails().says("unknown secrets provider type 'rot13'");
     assert!(listed(&sandbox, &[]).is_empty());
 }
