@@ -3,19 +3,16 @@
 use std::collections::BTreeMap;
 
 use plumb_display::Report;
-use plumb_lang_yaml::{ImportedProgram, ImportedResource, write_imported};
+use plumb_lang_yaml::{ImportedResource, LinkedProgram, Links, write_linked};
 use plumb_model::PackageSpec;
 use plumb_state::ResourceState;
 use plumb_value::Urn;
 
-use crate::commands::deploy::Deployment;
+use crate::commands::deploy::{Deployment, Mode};
+use crate::context::Context;
 
 /// It reads the run's steps as well as the state, and so serves a preview too.
-pub async fn generate(
-    deployment: &Deployment<'_>,
-    report: &Report,
-    urns: &[Urn],
-) -> ImportedProgram {
+pub async fn generate(deployment: &Deployment<'_>, report: &Report, urns: &[Urn]) -> LinkedProgram {
     let stored =
         deployment.snapshot.resources.iter().filter(|state| !state.delete).map(|state| &**state);
     let states: BTreeMap<&Urn, &ResourceState> = (stored
@@ -36,5 +33,27 @@ pub async fn generate(
         };
         imported.push(ImportedResource { state, schema });
     }
-    write_imported(&imported)
+    let mut links = Links::default();
+    links.reserved = deployment.config_names();
+    write_linked(&imported, &links)
+}
+
+/// The code reads secrets from the stack's configuration. The import has happened by now, so
+/// where they cannot be put there, the user is told how.
+pub async fn provide_secrets(
+    context: &Context,
+    deployment: &mut Deployment<'_>,
+    program: &LinkedProgram,
+    mode: Mode,
+) {
+    if mode == Mode::PreviewOnly {
+        return;
+    }
+    if let Err(error) = deployment.store_secrets(&program.secrets).await {
+        context.warn(error.diagnostics.to_string());
+        return program.secrets.iter().for_each(|secret| context.report(&secret.instruction));
+    }
+    for secret in &program.secrets {
+        context.note(format!("The stack's configuration now has the secret `{}`.", secret.key));
+    }
 }

@@ -1,9 +1,11 @@
 //! `plumb import`.
 
 mod code;
+mod converter;
 pub mod draft;
 mod list;
 mod specs;
+mod terraform;
 mod types;
 
 use std::path::{Path, PathBuf};
@@ -12,21 +14,30 @@ use plumb_display::Action;
 use plumb_model::Operation;
 
 use self::list::{Entry, List};
+use self::terraform::{Destination, Wanted};
 use super::deploy::{Mode, RunFlags, with_deployment};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::files::{self, Readers};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  plumb import host:File motd /etc/motd --out motd.yaml")]
+#[command(after_help = "Examples:\n  plumb import host:File motd /etc/motd --out motd.yaml\n  \
+                        plumb import --from terraform terraform.tfstate --out Main.yaml")]
 pub struct Args {
-    /// The resource's type
-    #[arg(value_name = "TYPE", required_unless_present = "file", requires_all = ["name", "id"])]
+    /// The resource's type; with --from, the state's file
+    #[arg(value_name = "TYPE", required_unless_present_any = ["file", "from"])]
     type_token: Option<String>,
     /// The name to give it
+    #[arg(required_unless_present_any = ["file", "from"])]
     name: Option<String>,
     /// The ID by which its provider finds it
+    #[arg(required_unless_present_any = ["file", "from"])]
     id: Option<String>,
+    #[arg(hide = true, requires = "from")]
+    more: Vec<String>,
+    /// With `terraform`, adopt all that a Terraform or OpenTofu state holds
+    #[arg(long, value_name = "TOOL", conflicts_with_all = ["file", "parent", "provider", "properties"])]
+    from: Option<String>,
     /// Import the resources that this JSON file lists
     #[arg(short, long, conflicts_with_all = ["type_token", "parent", "provider", "properties"])]
     file: Option<PathBuf>,
@@ -39,7 +50,7 @@ pub struct Args {
     /// Keep only these inputs
     #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
     properties: Vec<String>,
-    /// Protect what is imported [default: true]
+    /// Protect what is imported [default: true, unless --from writes the project's program]
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_name = "BOOL", hide_possible_values = true)]
     protect: Option<bool>,
@@ -65,16 +76,18 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Result {
     let mode = Mode::from_flags(args.yes, args.skip_preview, args.preview_only)?;
+    let generates = args.generate_code.unwrap_or(true);
+    if args.out.is_some() && !generates {
+        context.warn("--out has no effect with --generate-code=false");
+    }
+    if args.from.is_some() {
+        return from_state(context.clone(), args, mode).await;
+    }
     let mut list = args.file.as_deref().map_or_else(|| Ok(args.list()), List::read)?;
     if list.resources.is_empty() {
         return Err(Error::new("the import list has no `resources`"));
     }
-    let generates = args.generate_code.unwrap_or(true);
-    match &args.out {
-        Some(_) if !generates => context.warn("--out has no effect with --generate-code=false"),
-        Some(path) => check_destination(path)?,
-        None => {}
-    }
+    args.out.as_deref().filter(|_| generates).map_or(Ok(()), check_destination)?;
     let request = args.flags.into_request(context, Action::Import, mode)?;
     let generates = generates && (args.out.is_some() || !request.writes_json());
     with_deployment(context, &request, async |deployment| {
@@ -89,6 +102,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
         }
         let program = code::generate(deployment, &report, &urns).await;
         context.report_all(&program.notes);
+        code::provide_secrets(context, deployment, &program, mode).await;
         match &args.out {
             Some(path) => files::write_output(path, program.text.as_bytes(), Readers::Anyone),
             None => {
@@ -99,6 +113,25 @@ pub async fn run(context: &Context, args: Args) -> Result {
         }
     })
     .await
+}
+
+async fn from_state(mut context: Context, mut args: Args, mode: Mode) -> Result {
+    let words = [&args.type_token, &args.name, &args.id].into_iter().flatten().chain(&args.more);
+    let given = converter::parse(args.from.as_deref().unwrap_or_default(), words)?;
+    context.globals.non_interactive |= given.non_interactive;
+    args.flags.stack.stack = given.stack.or(args.flags.stack.stack);
+    let request = args.flags.into_request(&context, Action::Import, mode)?;
+    let destination = match &args.out {
+        _ if args.generate_code == Some(false) => Destination::Nowhere,
+        Some(path) => Destination::File(path),
+        None if request.writes_json() => {
+            return Err(Error::new("with JSON on standard output, the program has nowhere to go")
+                .with_hint("add `--out Main.yaml`"));
+        }
+        None => Destination::StandardOutput,
+    };
+    let wanted = Wanted { file: &given.file, destination, protect: args.protect };
+    terraform::run(&context, &request, wanted).await
 }
 
 impl Args {
