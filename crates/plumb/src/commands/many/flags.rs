@@ -13,12 +13,14 @@ use crate::context::{Context, env_flag};
 use crate::error::{Error, Result};
 use crate::prompt;
 
-/// Each names a resource or a file, which cannot be that of several stacks.
-const FOR_ONE_STACK: [&str; 11] = [
+/// Each names a resource or a file, which cannot be that of several stacks, or lets a destroy
+/// succeed while resources remain that need the stacks upstream.
+const FOR_ONE_STACK: [&str; 12] = [
     "client",
     "config_file",
     "event_log",
     "exclude",
+    "exclude_protected",
     "import_file",
     "output",
     "plan",

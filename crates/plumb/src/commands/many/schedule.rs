@@ -28,6 +28,7 @@ pub enum Outcome {
     /// It found drift, or changes that were not expected, and changed nothing.
     Differs(Ending),
     Failed(Ending),
+    Cancelled(Ending),
     /// Because this member failed.
     Skipped(usize),
     NotStarted,
@@ -61,14 +62,16 @@ pub async fn run(
             });
         }
         let Some((index, ending)) = running.next().await else { return outcomes };
-        outcomes[index] = judge(ending, template.verb);
-        if matches!(outcomes[index], Outcome::Failed(_)) {
-            skip_followers(index, &followers, &mut outcomes);
-            continue;
-        }
-        for follower in &followers[index] {
-            waiting[*follower] -= 1;
-            ready.extend((waiting[*follower] == 0).then_some(*follower));
+        outcomes[index] = judge(ending, template.verb, cancel.is_cancelled());
+        match outcomes[index] {
+            Outcome::Failed(_) => skip_followers(index, &followers, &mut outcomes),
+            Outcome::Cancelled(_) => {}
+            _ => {
+                for follower in &followers[index] {
+                    waiting[*follower] -= 1;
+                    ready.extend((waiting[*follower] == 0).then_some(*follower));
+                }
+            }
         }
     }
 }
@@ -93,11 +96,14 @@ async fn run_one(
     ending
 }
 
-fn judge(ending: Ending, verb: Verb) -> Outcome {
+fn judge(ending: Ending, verb: Verb, is_cancelled: bool) -> Outcome {
     match ending.code {
         Some(0) => Outcome::Succeeded(ending),
         Some(code) if code == Exit::UnexpectedChanges as i32 && !verb.changes_resources() => {
             Outcome::Differs(ending)
+        }
+        code if is_cancelled && code.is_none_or(|code| code == Exit::Cancelled as i32) => {
+            Outcome::Cancelled(ending)
         }
         _ => Outcome::Failed(ending),
     }

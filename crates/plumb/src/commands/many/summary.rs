@@ -115,7 +115,7 @@ fn detail(estate: &Estate, outcome: &Outcome, verb: Verb) -> String {
         Outcome::NotStarted => "the run was cancelled".into(),
         Outcome::Failed(Ending { code: Some(code), .. }) => format!("exit code {code}"),
         Outcome::Failed(_) => "it was killed, or did not start".into(),
-        Outcome::Succeeded(ending) | Outcome::Differs(ending) => {
+        Outcome::Succeeded(ending) | Outcome::Differs(ending) | Outcome::Cancelled(ending) => {
             let counts = ending.changes.iter().flatten();
             let counts: Vec<_> = counts.map(|(step, count)| format!("{count} {step}")).collect();
             if counts.is_empty() { "-".into() } else { counts.join(", ") }
@@ -141,9 +141,10 @@ fn as_json(estate: &Estate, index: usize, outcome: &Outcome, verb: Verb) -> Json
 impl Outcome {
     fn ending(&self) -> Option<&Ending> {
         match self {
-            Outcome::Succeeded(ending) | Outcome::Differs(ending) | Outcome::Failed(ending) => {
-                Some(ending)
-            }
+            Outcome::Succeeded(ending)
+            | Outcome::Differs(ending)
+            | Outcome::Failed(ending)
+            | Outcome::Cancelled(ending) => Some(ending),
             Outcome::Skipped(_) | Outcome::NotStarted => None,
         }
     }
@@ -154,6 +155,7 @@ impl Outcome {
             Outcome::Differs(_) if verb == Verb::Drift => "drifted",
             Outcome::Differs(_) => "changed",
             Outcome::Failed(_) => "failed",
+            Outcome::Cancelled(_) => "cancelled",
             Outcome::Skipped(_) | Outcome::NotStarted => "skipped",
         }
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use plumb_checkpoint::Document;
+use plumb_host_policy::Published;
 use plumb_store::{Backend, Integrity, StackFilter, StackRef, StackWriter};
 
 use super::change_secrets_provider;
@@ -135,7 +135,7 @@ impl<'a> Migration<'a> {
         let Migration { session, from, old, new, .. } = self;
         // Locked, the copy is of no half-done run. Signals wait for it, so that no lock is left.
         let _heard = interrupt::watch(&session.context)?;
-        let document: Document = writer.load(integrity).await?;
+        let document = writer.load(integrity).await?;
         let provider = document.snapshot.secrets_provider.as_ref();
         let has_passphrase = provider.is_some_and(|provider| provider.kind == "passphrase");
         let resources = document.snapshot.resources.len();
@@ -156,6 +156,12 @@ impl<'a> Migration<'a> {
             "The original is still in {from}, and stands for the same resources: update only one \
              of the two.\n`plumb stack rm --force --preserve-config {old}` there forgets it."
         ));
+        // The copy is made, so an index that cannot be read is no reason to fail now.
+        let packs = Published(&self.source).list().await.unwrap_or_default();
+        for pack in packs.iter().filter(|pack| pack.enabled.is_some()) {
+            let name = &pack.name;
+            session.context.warn(format!("the policy pack `{name}` of {from} was not copied"));
+        }
         if old.project() != new.project() {
             let (old, new) = (old.project(), new.project());
             session.context.warn(format!("rename the configuration keys `{old}:*` to `{new}:*`"));
