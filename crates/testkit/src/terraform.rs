@@ -38,7 +38,7 @@ pub fn aws_settings(moto: &Moto) -> Json {
         "maxRetries": 1,
         "s3UsePathStyle": true,
         "skipMetadataApiCheck": "true",
-        "defaultTags": {"tags": {"team": "shop"}},
+        "defaultTags": [{"tags": {"team": "shop"}}],
     })
 }
 
