@@ -16,6 +16,13 @@ check node_tool node tsc --noEmit --strict --allowJs --checkJs --skipLibCheck --
 check "$linters/ruff" check --line-length 100 "${python_sources[@]}"
 check "$linters/ruff" format --check --line-length 100 "${python_sources[@]}"
 check "$linters/mypy" --strict --exclude /venv/ "${python_sources[@]}"
+templates=crates/host-policy/templates
+check node_tool node-tools biome check --error-on-warnings --indent-style=space --line-width=100 \
+  "$templates/typescript/index.ts"
+check "$linters/ruff" check --line-length 100 "$templates"
+check "$linters/ruff" format --check --line-length 100 "$templates"
+check "$linters/mypy" --strict --python-executable "$cache/languages/python/bin/python" \
+  --follow-imports silent "$templates/python"
 check unformatted_go "$bootstrap" examples/wireguard scripts/tools/languages/go
 check env CGO_ENABLED=0 go -C examples/wireguard vet ./...
 check "$cache/conda/bin/shellcheck" scripts/tools/languages.sh
