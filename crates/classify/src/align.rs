@@ -1,7 +1,7 @@
 //! Finds each element of a list on every side, when its place says nothing.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use plumb_value::{Value, json};
 
@@ -61,7 +61,13 @@ pub(crate) fn by_content(lists: &Lists) -> Vec<Slot> {
         };
         let models: Vec<&Value> =
             slots.iter().map(|slot| model(slot).unwrap_or(&Value::Null)).collect();
-        for (index, place) in pair(lists[side as usize], &models).into_iter().enumerate() {
+        let mut places = pair(lists[side as usize], &models);
+        match side {
+            Side::Baseline => pair_rewritten(&mut places, &slots, Side::Applied),
+            Side::After => pair_rewritten(&mut places, &slots, Side::Program),
+            _ => {}
+        }
+        for (index, place) in places.into_iter().enumerate() {
             let place = place.unwrap_or_else(|| {
                 slots.push(Slot::default());
                 slots.len() - 1
@@ -70,6 +76,18 @@ pub(crate) fn by_content(lists: &Lists) -> Vec<Slot> {
         }
     }
     slots
+}
+
+/// A server that returns as many strangers as it was `sent` elements that are missing has rewritten those.
+fn pair_rewritten(places: &mut [Option<usize>], slots: &[Slot], sent: Side) {
+    let taken: BTreeSet<usize> = places.iter().flatten().copied().collect();
+    let is_missing =
+        |place: &usize| slots[*place][sent as usize].is_some() && !taken.contains(place);
+    let missing: Vec<usize> = (0..slots.len()).filter(is_missing).collect();
+    let strangers: Vec<_> = places.iter_mut().filter(|place| place.is_none()).collect();
+    if strangers.len() == missing.len() {
+        strangers.into_iter().zip(missing).for_each(|(stranger, place)| *stranger = Some(place));
+    }
 }
 
 /// For each item, the place of its model.

@@ -7,7 +7,7 @@ use crate::align::{self, Slot};
 use crate::outcome;
 use crate::table::{Row, Scope};
 use crate::tree::Kind;
-use crate::values::{Side, Sides, agree, given, identical, keeps};
+use crate::values::{Side, Sides, agree, given, identical};
 use crate::walk::Walk;
 
 impl<'g> Walk<'g> {
@@ -40,12 +40,47 @@ impl<'g> Walk<'g> {
                 self.unkeyed.push(self.shown.clone());
             }
         }
-        match rule.filter(|(_, key)| key.is_none()).or(by_schema) {
-            Some(rule) => {
-                Some(self.unordered(sides, align::by_content(&lists), rule, shape.item(), scope))
-            }
-            None => self.ordered(sides, &lists, shape.item(), scope),
+        if let Some(rule) = rule.filter(|(_, key)| key.is_none()).or(by_schema) {
+            return Some(self.unordered(
+                sides,
+                align::by_content(&lists),
+                rule,
+                shape.item(),
+                scope,
+            ));
         }
+        let [applied, _, _, baseline, after] = sides;
+        let was_rewritten = !agree(baseline, applied);
+        let is_rewritten = after.is_some() && !outcome::stays_in_place(sides);
+        if was_rewritten || is_rewritten {
+            let slots = align::by_content(&lists);
+            let moves = |from: Side, to: Side| {
+                let is_whole = lists[from as usize].len() == lists[to as usize].len();
+                is_whole && slots.iter().any(|slot| slot[from as usize] != slot[to as usize])
+            };
+            let is_sorted = (was_rewritten && moves(Side::Applied, Side::Baseline))
+                || (is_rewritten && moves(Side::Program, Side::After));
+            // Nothing says that this list takes additions, so one changes the declared value.
+            let has_grown =
+                lists[Side::Remote as usize].len() > lists[Side::Baseline as usize].len();
+            if is_sorted && self.guide.learn && !(has_grown && baseline.is_some()) {
+                // The server keeps an order of its own, so an index would pair strangers.
+                return Some(self.unordered(
+                    sides,
+                    slots,
+                    (Source::Observed, None),
+                    shape.item(),
+                    scope,
+                ));
+            }
+            // Only its other fields could show that a rewritten element is still in its place.
+            let has_fields =
+                lists.iter().copied().flatten().all(|item| item.reveal().as_object().is_some());
+            if is_sorted || is_rewritten || !has_fields {
+                return None;
+            }
+        }
+        self.ordered(sides, &lists, shape.item(), scope)
     }
 
     fn ordered<'a>(
@@ -53,7 +88,7 @@ impl<'g> Walk<'g> {
         sides: Sides<'a>,
         lists: &[&'a [Value]; 5],
         shape: &Shape,
-        mut scope: Scope<'g>,
+        scope: Scope<'g>,
     ) -> Option<Kind<'a>> {
         let [applied, program, remote, baseline, after] = sides;
         let length = lists[Side::Program as usize].len();
@@ -65,10 +100,7 @@ impl<'g> Walk<'g> {
                 let has_history = fits(Side::Applied)
                     && fits(Side::Remote)
                     && (baseline.is_none() || fits(Side::Baseline));
-                given(after).is_some()
-                    && fits(Side::After)
-                    && (is_new || has_history)
-                    && outcome::stays_in_place(sides)
+                given(after).is_some() && fits(Side::After) && (is_new || has_history)
             }
             None if is_withheld => fits(Side::Applied) && !identical(applied, program),
             None => {
@@ -80,23 +112,11 @@ impl<'g> Walk<'g> {
         if !pairs {
             return None;
         }
-        scope.is_ambiguous |= !agree(remote, program);
-        scope.is_reordered |= !agree(baseline, applied) && keeps(baseline, applied);
-        let start = self.findings.len();
         let element = |(index, slot): (usize, Slot)| {
             let visit = |walk: &mut Self| walk.node(pick(lists, slot), shape, scope);
             (slot, self.within(Segment::Index(index), Part::Index(index), visit))
         };
         let elements = align::by_index(lists).into_iter().enumerate().map(element).collect();
-        if self.has_open(start) {
-            // What passes for a rewritten value may be a neighbour that the server moved here.
-            let found = self.findings[start..].iter_mut();
-            found
-                .filter(|finding| {
-                    finding.is_declared && !finding.is_protected && !finding.is_withheld
-                })
-                .for_each(|finding| finding.is_patchable = false);
-        }
         Some(Kind::List(elements, None))
     }
 

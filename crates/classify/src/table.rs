@@ -22,8 +22,6 @@ pub(crate) struct Scope<'a> {
     pub is_write_only: bool,
     /// Values here may be paired with the wrong remote ones, so that being equal proves nothing.
     pub is_ambiguous: bool,
-    /// The list above came back whole, in another order.
-    pub is_reordered: bool,
     /// How much of the path the provider would spell the same, if not all of it.
     pub shared_depth: Option<usize>,
     pub in_text: bool,
@@ -137,6 +135,9 @@ fn edited(sides: Sides, facts: &Facts, scope: &Scope, guide: &Guide) -> Row {
         Row::skip(Reason::Ignored).resting_on(Source::Option)
     } else if is_there {
         Row::skip(Reason::RemoteAlreadySet)
+    } else if !facts.has_remote && !facts.is_set && !is_void(sides[0]) {
+        // The provider cannot see that a value which it never returned is to go.
+        Row::open(Reason::ConfigChanged, Reason::ConfigChanged)
     } else {
         Row::open(Reason::ConfigChanged, Reason::Normalized)
     }
@@ -150,7 +151,7 @@ fn is_learned(facts: &Facts, guide: &Guide) -> bool {
 
 fn declared(sides: Sides, facts: &Facts, scope: &Scope, guide: &Guide) -> Row {
     let [_, program, remote, ..] = sides;
-    let explained = |row: Row| match scope.is_reordered || keeps(remote, program) {
+    let explained = |row: Row| match keeps(remote, program) {
         true => row.noting("the same value in another form"),
         false => row,
     };

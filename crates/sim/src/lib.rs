@@ -2,11 +2,12 @@
 //!
 //! It plays program, providers and disk against the real [`plumb_plan::Deployment`]: it edits a
 //! random program, reorders and fails calls, and crashes at any effect. Throughout, it holds the
-//! journal against a model of the cloud.
+//! journal against a model of the cloud. Each seed also has a story of drift.
 
 mod audit;
 mod case;
 mod cloud;
+mod drift;
 mod edit;
 mod player;
 mod program;
@@ -16,6 +17,7 @@ mod shrink;
 mod world;
 
 pub use case::{Case, Command, Fault, Pick, Round};
+pub use drift::check_drift_seed;
 pub use edit::{Edit, Setting};
 pub use program::Kind;
 pub use shrink::{Failure, check_seed};

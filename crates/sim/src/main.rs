@@ -27,7 +27,10 @@ fn main() -> ExitCode {
             && offset < cases
             && failure.get().is_none()
         {
-            if let Err(found) = plumb_sim::check_seed(first.wrapping_add(offset)) {
+            let seed = first.wrapping_add(offset);
+            let lifecycle = plumb_sim::check_seed(seed).map_err(|failure| failure.to_string());
+            let drift = || plumb_sim::check_drift_seed(seed).map_err(|violation| violation.0);
+            if let Err(found) = lifecycle.and_then(|()| drift()) {
                 failure.get_or_init(|| found);
             }
         }
