@@ -1,27 +1,35 @@
-//! Real servers on free loopback ports.
+//! Real servers on free loopback ports, a fake of Google Cloud Storage, and a proxy for faults.
 //!
 //! `start` gives a server that ends when it is dropped, and `shared` one for all the tests of this
 //! process. Either ends with the process, even if that is killed.
 //!
 //! ```ignore
-//! sandbox.set_env("PULUMI_BACKEND_URL", Minio::shared().backend_url());
-//! sandbox.set_variables(Minio::shared().variables());
+//! sandbox.set_backend(&Store::Minio.backend());
+//! sandbox.set_variables(Vault::shared().variables());
 //! ```
 
 mod aws;
 mod azurite;
+mod backend;
 mod client;
+mod gcs;
 mod kubernetes;
 mod postgres;
+mod proxy;
 mod server;
 mod vault;
+mod wire;
 
 pub use aws::{Minio, Moto};
 pub use azurite::Azurite;
+pub use backend::{RemoteBackend, Store};
 pub use client::{Answer, request};
+pub use gcs::{FakeGcs, form};
 pub use kubernetes::Kubernetes;
 pub use postgres::Postgres;
+pub use proxy::{Fate, Proxy};
 pub use vault::Vault;
+pub use wire::Message;
 
 use crate::Sandbox;
 

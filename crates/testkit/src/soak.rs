@@ -1,9 +1,15 @@
-//! Killing an `up` at a random moment, and checking that nothing was lost.
+//! Killing an `up` at a random moment, and checking that nothing was lost. Below it, the other
+//! proofs that tests run small and `cargo xtask` runs in full.
+
+pub mod distance;
+mod race;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use self::race::Race;
+use crate::services::Store;
 use crate::wait::PATIENCE;
 use crate::{Export, Json, Running, Sandbox, tools};
 
@@ -13,6 +19,7 @@ const UP: [&str; 3] = ["up", "--yes", "--skip-preview"];
 pub struct Soak {
     binary: PathBuf,
     files: usize,
+    store: Option<Store>,
 }
 
 /// How long the two parts of an undisturbed `up` take on this machine.
@@ -33,7 +40,14 @@ pub struct Landing {
 
 impl Soak {
     pub fn new(binary: impl AsRef<Path>, files: usize) -> Self {
-        Soak { binary: binary.as_ref().to_owned(), files }
+        Soak { binary: binary.as_ref().to_owned(), files, store: None }
+    }
+
+    /// Keeps the state there. Each kill is then recovered from a fresh home folder: after `cancel`
+    /// for an odd seed, as another machine would, and by taking the lock over for an even one.
+    #[must_use]
+    pub fn on(self, store: Store) -> Self {
+        Soak { store: Some(store), ..self }
     }
 
     /// Runs the `up` once without a kill.
@@ -55,7 +69,7 @@ impl Soak {
     /// when some number of files exist, because files appear in bursts that a timer mostly misses.
     pub fn kill(&self, pace: Pace, seed: u64) -> Landing {
         let mut random = fastrand::Rng::with_seed(seed);
-        let sandbox = self.sandbox();
+        let mut sandbox = self.sandbox();
         let mut up = sandbox.spawn(&UP);
         let (files, span) = match random.u8(..5) {
             0 => (0, pace.until_first_file),
@@ -69,6 +83,12 @@ impl Soak {
         assert!(killed || output.status.success(), "the run failed before the kill\n{output}");
 
         sandbox.assert_no_processes();
+        if self.store.is_some() {
+            sandbox.move_to_fresh_home().ok(&["stack", "select", "dev"]);
+            if seed % 2 == 1 {
+                sandbox.ok(&["cancel", "--yes"]);
+            }
+        }
         let state = sandbox.export();
         state.assert_valid();
         let files_on_disk = assert_nothing_lost(&sandbox, &state);
@@ -78,7 +98,8 @@ impl Soak {
     }
 
     fn sandbox(&self) -> Sandbox {
-        let sandbox = Sandbox::new(&self.binary);
+        let mut sandbox = Sandbox::new(&self.binary);
+        self.store.into_iter().for_each(|store| _ = sandbox.set_backend(&store.backend()));
         let mut program = tools::terraform_packages(&["local"]) + "resources:\n";
         for index in 0..self.files {
             let (kind, key) = [("host", "path"), ("local", "filename")][index % 2];

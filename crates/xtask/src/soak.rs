@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use plumb_testkit::services::Store;
 use plumb_testkit::soak::{Landing, Soak};
 
 use crate::Result;
@@ -20,11 +21,14 @@ pub struct Args {
     /// The seed of the first kill; the others count up from it
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Keep the state on this server, such as minio or postgres, and recover from a fresh home
+    #[arg(long)]
+    store: Option<Store>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let (kills, files) = (args.kills.get(), args.files.get());
-    let soak = Soak::new(args.binary.path()?, files);
+    let soak = args.store.into_iter().fold(Soak::new(args.binary.path()?, files), Soak::on);
     let pace = soak.measure();
     println!(
         "An undisturbed run takes {:.0?} until its first file, and {:.0?} from there.",

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::server::Server;
-use super::{shared, unique_name};
+use super::{Variables, shared, unique_name};
 use crate::tools;
 
 /// PostgreSQL refuses to run as root.
@@ -45,6 +45,11 @@ impl Postgres {
     pub fn url(&self, database: &str) -> String {
         let (user, password, port) = (Self::USER, Self::PASSWORD, self.0.port);
         format!("postgres://{user}:{password}@127.0.0.1:{port}/{database}?sslmode=disable")
+    }
+
+    /// None: the URL has all that is needed.
+    pub fn variables(&self) -> Variables {
+        Vec::new()
     }
 
     /// A new, empty backend: a table, not yet created, in the database `postgres`.
