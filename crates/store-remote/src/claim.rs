@@ -199,6 +199,14 @@ impl Claim for RemoteClaim {
         self.bucket.persist(|| self.look()).await
     }
 
+    async fn confirm(&self) -> io::Result<()> {
+        if self.lease.is_younger_than(TERM) || self.is_held().await? {
+            Ok(())
+        } else {
+            Err(lost().into())
+        }
+    }
+
     /// Nothing is ever half written here. Taking the head stops earlier holders.
     async fn fence(&self) -> io::Result<()> {
         Ok(())
@@ -282,8 +290,7 @@ impl Claim for RemoteClaim {
         let (written, named) = tokio::join!(written, named);
         written.and(named)?;
         // A successor that found no journal has not waited for the lease.
-        let is_covered = !is_first && self.lease.is_younger_than(TERM);
-        if is_covered || self.is_held().await? { Ok(()) } else { Err(lost().into()) }
+        if is_first && !self.is_held().await? { Err(lost().into()) } else { self.confirm().await }
     }
 
     fn outlive(&self, outlive: bool) {

@@ -73,6 +73,12 @@ pub trait BlobStore: Send + Sync {
 pub trait Claim: Send + Sync {
     async fn is_held(&self) -> io::Result<bool>;
 
+    /// Fails if the lock is gone. For stores whose appends may be acknowledged long before they
+    /// are acted on; cheap enough to call for every step.
+    async fn confirm(&self) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Called once this is the only claim: makes the writes that earlier holders have begun fail.
     async fn fence(&self) -> io::Result<()>;
 

@@ -76,6 +76,14 @@ impl Journal for RunJournal {
         *stage = Stage::Open(tail);
         flushed
     }
+
+    fn is_distant(&self) -> bool {
+        self.writer.backend().blobs.is_remote()
+    }
+
+    async fn confirm(&self) -> Result<(), Diagnostic> {
+        Ok(self.writer.lock().confirm().await?)
+    }
 }
 
 impl RunJournal {

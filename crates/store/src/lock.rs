@@ -244,6 +244,10 @@ impl Lock {
         self.claim.outlive(keep);
     }
 
+    pub async fn confirm(&self) -> Result<()> {
+        self.guard("read", &self.key, self.claim.confirm().await).await
+    }
+
     pub async fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
         let bytes = self.claim.get(&*self.backend.blobs, key).await;
         bytes.map_err(|error| self.backend.failure("read", key, error))

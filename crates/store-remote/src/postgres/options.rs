@@ -47,6 +47,9 @@ pub(super) fn connection(
         .dbname(&database)
         .port(port.parse().map_err(|_| must_be("port", "a port's number"))?);
     hosts.split(',').for_each(|host| _ = config.host(host));
+    for address in option("hostaddr", "PGHOSTADDR").iter().flat_map(|list| list.split(',')) {
+        config.hostaddr(address.parse().map_err(|_| must_be("hostaddr", "an IP address"))?);
+    }
     password.into_iter().for_each(|password| _ = config.password(password));
     let name = option("application_name", "PGAPPNAME").or(option("fallback_application_name", ""));
     config
