@@ -3,11 +3,13 @@
 
 mod bench;
 mod bench_aws;
+mod bench_remote;
 mod binary;
 mod cost;
 mod layers;
 mod programs;
 mod proto;
+mod race;
 mod soak;
 
 use std::process::ExitCode;
@@ -35,6 +37,10 @@ enum Task {
     Programs(programs::Args),
     /// Kill `up` at random moments, and check that nothing is lost
     Soak(soak::Args),
+    /// Race processes for one stack on each backend, and check that no two both write
+    Race(race::Args),
+    /// Compare the time and the bytes of an `up` on a distant bucket with local disk
+    BenchRemote(bench_remote::Args),
 }
 
 fn main() -> ExitCode {
@@ -44,6 +50,8 @@ fn main() -> ExitCode {
         Task::Bench(args) => bench::run(&args),
         Task::BenchAws(args) => bench_aws::run(&args),
         Task::Programs(args) => programs::run(&args),
+        Task::Race(args) => race::run(&args),
+        Task::BenchRemote(args) => bench_remote::run(&args),
         Task::Soak(args) => soak::run(&args),
     };
     match result {
