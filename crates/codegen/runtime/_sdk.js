@@ -1,8 +1,7 @@
+// @ts-check
 // Turns the descriptions in this SDK's modules into classes and functions.
-"use strict";
 
 const pulumi = require("@pulumi/pulumi");
-const manifest = require("./package.json");
 
 /**
  * What an input is when it is not given. `object` gives the defaults within it.
@@ -17,7 +16,11 @@ const manifest = require("./package.json");
  *   deprecation?: string}} Shape
  */
 
-const plugin = manifest.pulumi;
+/**
+ * @type {{name: string, version: string, server?: string,
+ *   parameterization?: {name: string, version: string, value: string}}}
+ */
+const plugin = require("./package.json").pulumi;
 const packageName = plugin.parameterization?.name ?? plugin.name;
 const pluginOptions = {
   version: plugin.parameterization?.version ?? plugin.version,
@@ -127,7 +130,8 @@ exports.resource = (name, token, role, describe) => {
     constructor(resourceName, args, opts) {
       const shape = describe();
       const inputs = resourceInputs(name, shape, args, opts ?? {});
-      if (role === "provider") for (const key of Object.keys(inputs)) inputs[key] = asText(inputs[key]);
+      if (role === "provider")
+        for (const key of Object.keys(inputs)) inputs[key] = asText(inputs[key]);
       for (const output of shape.outputs) inputs[output] ??= undefined;
       const options = resourceOptions(shape, opts ?? {});
       const type = role === "provider" ? packageName : token;

@@ -9,16 +9,11 @@ import pathlib
 import sys
 import typing
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import pulumi
 import semver
 from pulumi import _types
-
-if typing.TYPE_CHECKING:
-    from typing_extensions import Required as Required
-else:
-    Required = getattr(typing, "Required", typing.Optional)
 
 T = TypeVar("T")
 
@@ -99,7 +94,7 @@ def fill(self: Any, /, **values: Any) -> None:
 class Result:
     """What a function returns. It may be awaited, and is then itself."""
 
-    def __await__(self: T) -> Generator[None, None, T]:
+    def __await__(self) -> Generator[None, None, Self]:
         yield from ()
         return self
 
@@ -114,7 +109,7 @@ def _to_wire(value: Any, hint: Any) -> Any:
     element = (typing.get_args(hint) or [None])[-1]
     if isinstance(value, Mapping) and isinstance(hint, type) and _types.is_input_type(hint):
         names, hints = _types.input_type_py_to_pulumi_names(hint), _types.input_type_types(hint)
-        items = ((names.get(key, key), value[key]) for key in value)
+        items = ((str(names.get(key, key)), value[key]) for key in value)
         return {key: _to_wire(item, hints.get(key)) for key, item in items if item is not None}
     if isinstance(value, Mapping):
         return {key: _to_wire(value[key], element) for key in value}

@@ -135,13 +135,16 @@ impl Sdk<'_> {
                      import * as output from \"./output\";\nexport { enums, input, output };\n";
         let script = ["enums", "input", "output"]
             .map(|name| format!("exports.{name} = require(\"./{name}\");\n"));
+        let root = &self.layout.modules[0];
+        let enums = root.enums.iter().map(|index| &self.names.enums[*index]);
+        let enums: Vec<&str> = enums.chain(root.children.values()).map(String::as_str).collect();
         [
             ("input", objects(Side::Input), String::new()),
             ("output", objects(Side::Output), String::new()),
             // Each enum lies in its module, so the package itself has them all.
             (
                 "enums",
-                "export * from \"../index\";\n".into(),
+                format!("export {{ {} }} from \"../index\";\n", enums.join(", ")),
                 "module.exports = require(\"../index\");\n".into(),
             ),
             ("index", index.to_owned(), script.concat()),

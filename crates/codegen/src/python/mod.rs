@@ -210,7 +210,7 @@ impl<'a> Sdk<'a> {
         let (root, summary) = (&self.root, self.package.docs.description.lines().next());
         format!(
             "[project]\nname = \"{root}\"\nversion = \"{}\"\ndescription = {}\n\
-             requires-python = \">=3.10\"\ndependencies = [\"{SDK_VERSIONS}\", \"semver>=2.13\"]\n\n\
+             requires-python = \">=3.11\"\ndependencies = [\"{SDK_VERSIONS}\", \"semver>=2.13\"]\n\n\
              [build-system]\nrequires = [\"setuptools>=61\"]\nbuild-backend = \"setuptools.build_meta\"\n\n\
              [tool.setuptools.packages.find]\ninclude = [\"{root}*\"]\n\n\
              [tool.setuptools.package-data]\n{root} = [\"py.typed\", \"pulumi-plugin.json\"]\n",

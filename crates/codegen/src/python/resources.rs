@@ -131,7 +131,7 @@ impl Sdk<'_> {
         let added: String = added.map(|(option, items)| format!(", {option}=[{items}]")).collect();
         line!(
             out,
-            "        _b.super({name}, __self__).__init__(\n            {},\n            resource_name,",
+            "        super().__init__(\n            {},\n            resource_name,",
             quote(token)
         );
         line!(

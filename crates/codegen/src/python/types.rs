@@ -222,7 +222,7 @@ impl Sdk<'_> {
                     !field.must_be_given(),
                 );
                 let value_type = if field.must_be_given() {
-                    format!("_sdk.Required[{value_type}]")
+                    format!("_t.Required[{value_type}]")
                 } else {
                     value_type
                 };
