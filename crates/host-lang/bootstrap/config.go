@@ -4,12 +4,15 @@ package main
 
 import (
 	plumbjson "encoding/json"
+	plumbio "io"
 	plumbos "os"
 )
 
 func init() {
 	var variables map[string]string
-	if err := plumbjson.NewDecoder(plumbos.Stdin).Decode(&variables); err != nil {
+	// With no input, a kept build is being run as any other binary is.
+	err := plumbjson.NewDecoder(plumbos.Stdin).Decode(&variables)
+	if err != nil && err != plumbio.EOF {
 		panic(err)
 	}
 	for name, value := range variables {

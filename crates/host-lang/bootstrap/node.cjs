@@ -89,23 +89,23 @@ function guardShutdown(internals) {
   const settings = internals("runtime/settings");
   const store = () => internals("runtime/state")?.getStore?.() ?? {};
   let lostCall = false;
-  let running = false;
+  let running = 0;
 
   replace(settings, "terminateRpcs", (terminate) => () => {
     lostCall = true;
     terminate();
   });
   replace(internals("runtime/stack"), "runInPulumiStack", (run) => (/** @type {any} */ program) => {
-    running = true;
+    running += 1;
     return run(program).finally(() => {
-      running = false;
+      running -= 1;
     });
   });
   const whyIncomplete = () => {
     if (lostCall || store().terminated) {
       return "The program's connection to the engine broke, so a resource may be missing.";
     }
-    return running
+    return running > 0
       ? "The program ended before its code had finished: it exited, or awaits what never comes."
       : undefined;
   };

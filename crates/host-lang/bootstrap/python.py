@@ -7,6 +7,7 @@ The orders, with the stack's configuration, arrive as JSON on standard input: a 
 from __future__ import annotations
 
 import asyncio
+import gc
 import inspect
 import json
 import logging
@@ -14,6 +15,7 @@ import os
 import runpy
 import sys
 import traceback
+import types
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypedDict
 
@@ -30,6 +32,7 @@ try:
     import pulumi
     import pulumi.runtime
     import pulumi.runtime.config
+    import pulumi.runtime.stack
 except ModuleNotFoundError as missing:
     sys.exit(
         f"The module `{missing.name}` is not installed for {sys.executable}.\n"
@@ -70,6 +73,23 @@ def drop_debug_messages() -> None:
     vars(pulumi.log)["_log"] = send_unless_debug
 
 
+def keep_time_linear() -> None:
+    """Without this, time grows with the square of the number of resources."""
+    # Every resource's futures live to the end, and the collector would keep going over them.
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+    # The SDK waits for all pending outputs anew each time that one of them is done, only to hear
+    # early of a failure.
+    async def wait(futures: Any, **options: Any) -> Any:
+        if options == {"return_when": asyncio.FIRST_COMPLETED}:
+            options = {"return_when": asyncio.FIRST_EXCEPTION, "timeout": 1}
+        return await asyncio.wait(futures, **options)
+
+    stack = vars(pulumi.runtime.stack)
+    stack["asyncio"] = types.SimpleNamespace(**{**vars(asyncio), "wait": wait})
+
+
 def is_machinery(file: str) -> bool:
     folders = tuple(os.path.dirname(str(it.__file__)) + os.sep for it in (pulumi, asyncio))
     return file in (__file__, runpy.__file__) or file.startswith(("<frozen ", *folders))
@@ -94,6 +114,7 @@ def run_program(orders: Orders) -> int:
     accepted = inspect.signature(pulumi.runtime.Settings.__init__).parameters
     settings = {name: value for name, value in orders["settings"].items() if name in accepted}
     pulumi.runtime.configure(pulumi.runtime.Settings(**settings))
+    keep_time_linear()
     if not orders["debug"]:
         drop_debug_messages()
 
