@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Lints and type-checks the bootstraps, the examples and the small language plugin of the tests.
+# Lints and type-checks the bootstraps, the examples and the programs of the tests.
 # Sourced by .ci/run, which has `check`.
 
 node_tool() { PATH=$cache/node/bin:$PATH "$cache/languages/$1/node_modules/.bin/$2" "${@:3}"; }
@@ -10,7 +10,7 @@ bootstrap=crates/host-lang/bootstrap
 python_sources=("$bootstrap" examples/sqlite-migrations crates/plumb/tests/e2e/languages/lines.py)
 
 check node_tool node-tools biome check --error-on-warnings --indent-style=space --line-width=100 \
-  "$bootstrap" examples/reverse-proxy/*.ts
+  "$bootstrap" examples/reverse-proxy/*.ts tests/programs
 check node_tool node tsc --noEmit --strict --allowJs --checkJs --skipLibCheck --target es2022 \
   --module nodenext --typeRoots "$cache/languages/node/node_modules/@types" "$bootstrap/node.cjs"
 check "$linters/ruff" check --line-length 100 "${python_sources[@]}"
@@ -23,6 +23,6 @@ check "$linters/ruff" check --line-length 100 "$templates"
 check "$linters/ruff" format --check --line-length 100 "$templates"
 check "$linters/mypy" --strict --python-executable "$cache/languages/python/bin/python" \
   --follow-imports silent "$templates/python"
-check unformatted_go "$bootstrap" examples/wireguard scripts/tools/languages/go
+check unformatted_go "$bootstrap" examples/wireguard scripts/tools/languages/go tests/programs
 check env CGO_ENABLED=0 go -C examples/wireguard vet ./...
 check "$cache/conda/bin/shellcheck" scripts/tools/languages.sh

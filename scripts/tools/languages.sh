@@ -33,6 +33,7 @@ install_languages() {
   link_package_managers
   say "compiling Pulumi's Go SDK"
   CGO_ENABLED=0 go -C "$languages/go" build -buildvcs=false -ldflags '-w -s' -o /dev/null
+  CGO_ENABLED=0 go -C "$languages/go" vet
   { command -v go; go env GOCACHE GOMODCACHE; } >"$cache/languages/go-paths"
 }
 
