@@ -4,6 +4,7 @@
 //! [`EventEncoder`] writes each as a line of JSON. The time and the terminal's size are arguments.
 
 mod alignment;
+mod causes;
 mod difference;
 mod document;
 mod drift;

@@ -18,10 +18,12 @@ impl Report {
         };
         let mut blocks = vec![format!("### Preview of {}{outcome}\n", code(stack))];
         let counts = self.count_lines(conclusion);
-        let counts: Vec<&str> = counts
-            .iter()
-            .map(|line| line.trim_start_matches(|c: char| !c.is_alphanumeric()))
-            .collect();
+        // The lines without their marks, and without the total.
+        let parts = counts.iter().flat_map(|line| line.split(". "));
+        let counts: Vec<&str> = (parts
+            .map(|part| part.trim_start_matches(|c: char| !c.is_alphanumeric())))
+        .filter(|part| !(part.ends_with(" changes") && part.starts_with(char::is_numeric)))
+        .collect();
         if !counts.is_empty() {
             blocks.push(format!("**{}**\n", counts.join(", ")));
         }

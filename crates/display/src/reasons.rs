@@ -52,7 +52,10 @@ pub(crate) fn comment(entry: &Entry, options: &Options) -> String {
         }
     }
     if let Some(note) = &entry.note {
-        text.extend([": ", &printable(&options.redact(note))]);
+        text.extend([
+            if note.starts_with("or ") { ", " } else { ": " },
+            &printable(&options.redact(note)),
+        ]);
     }
     let faint = |text| options.paint(Tone::Faint, text).into_owned();
     format!("{} {} {}", faint("#"), options.paint(tone, &text), faint(&format!("({terms})")))
@@ -62,7 +65,9 @@ pub(crate) fn comment(entry: &Entry, options: &Options) -> String {
 pub(crate) fn of_resource<'a>(step: &'a Step, options: &Options) -> Option<&'a Entry> {
     let is_told = options.action != crate::Action::Destroy
         && !step.urn.is_root_stack()
-        && (step.is_logical() || options.drift);
+        && (step.is_logical() || options.drift)
+        // The fields that force a replacement tell it themselves.
+        && (step.cause.is_some() || !step.reasons.iter().any(forces_replacement));
     step.reasons.iter().find(|entry| is_told && entry.path.is_empty())
 }
 
@@ -90,41 +95,59 @@ pub(crate) fn changes<'a>(
     let mut found = difference::planned(&step.diff, sides);
     found
         .retain(|difference| difference.path.root_key().is_none_or(|key| !explained.contains(key)));
+    let details = step.diff.detailed.iter().flatten();
+    let by_inputs: BTreeSet<_> = details
+        .filter(|(_, property)| property.input_diff)
+        .map(|(path, _)| path.root_key())
+        .collect();
     for entry in entries.iter().filter(|entry| !entry.is_skip()) {
         let root = entry.path.root_key();
         let mut flagged = found.iter_mut().filter(|other| other.path.root_key() == root).peekable();
         if root.is_some_and(|key| !explained.contains(key)) && flagged.peek().is_some() {
             flagged.for_each(|other| other.comment = Some(comment(entry, options).into()));
         } else {
-            difference::compare_flagged(change(entry, options), &mut found);
+            difference::compare_flagged(
+                change(entry, by_inputs.contains(&root), options),
+                &mut found,
+            );
         }
     }
     found.sort_by(|a, b| a.path.root_key().cmp(&b.path.root_key()));
     found
 }
 
-fn change<'a>(entry: &'a Entry, options: &Options) -> Difference<'a> {
+/// Where the last apply and the remote differ, the line starts from the one that the provider
+/// compared with, and its comment gives the other.
+fn change<'a>(entry: &'a Entry, by_inputs: bool, options: &Options) -> Difference<'a> {
     let (old, new, remote) = (entry.old.as_ref(), entry.new.as_ref(), entry.remote.as_ref());
     let is_remote = matches!(entry.reason, Reason::RemoteChanged | Reason::RemoteAddition)
         || difference::are_equivalent(old, new);
+    let is_leaf = |value: &Value| !matches!(value, Value::Array(_) | Value::Object(_));
     let mut comment = comment(entry, options);
-    let is_news = |remote: &&Value| {
-        let is_leaf = !matches!(remote, Value::Array(_) | Value::Object(_));
-        is_leaf && !is_remote && old.is_some_and(|old| !old.equivalent(remote))
+    let before = match old.zip(remote) {
+        _ if is_remote => remote,
+        Some((old, remote)) if is_leaf(remote) && !old.equivalent(remote) => {
+            let (before, words, other) = match by_inputs {
+                true => (old, "the remote has", remote),
+                false => (remote, "the remote differs from the last apply's", old),
+            };
+            comment +=
+                &options.paint(Tone::Remote, &format!("; {words} {}", compact(other, options)));
+            Some(before)
+        }
+        _ => old.or(remote),
     };
-    if let Some(remote) = remote.filter(is_news) {
-        let remark = format!("; the remote has {}", compact(remote, options));
-        comment += &options.paint(Tone::Remote, &remark);
-    }
     let effect = if entry.action == Action::Replace { Effect::Replaces } else { Effect::Changes };
-    let old = if is_remote { remote } else { old.or(remote) };
-    Difference { path: entry.path.clone(), old, new, effect, comment: Some(comment.into()) }
+    Difference { path: entry.path.clone(), old: before, new, effect, comment: Some(comment.into()) }
 }
 
 /// From what was last applied to what the object has now.
-pub(crate) fn drift<'a>(entries: &'a [Entry], options: &Options) -> Vec<Difference<'a>> {
+pub(crate) fn remote<'a>(
+    entries: impl Iterator<Item = &'a Entry>,
+    options: &Options,
+) -> Vec<Difference<'a>> {
     let mut found = Vec::new();
-    for entry in entries.iter().filter(|entry| entry.is_drift()) {
+    for entry in entries {
         let (old, new) = (entry.old.as_ref(), entry.remote.as_ref());
         let whole = Difference::new(entry.path.clone(), old, new, Effect::Changes);
         let comment = Some(comment(entry, options).into());
@@ -151,10 +174,22 @@ pub(crate) fn summary(entry: &Entry, hidden: &[PropertyPath], options: &Options)
     }
 }
 
+fn forces_replacement(entry: &Entry) -> bool {
+    entry.action == Action::Replace && !entry.path.is_empty()
+}
+
+/// Whether the step tells of all that the refresh before it found.
+pub(crate) fn covers(step: &Step, refresh: &Step, options: &Options) -> bool {
+    let is_remote =
+        |entry: &&Entry| if entry.is_skip() { options.explain } else { entry.is_drift() };
+    let told: BTreeSet<_> =
+        step.reasons.iter().filter(is_remote).map(|entry| &entry.path).collect();
+    !refresh.reasons.is_empty() && refresh.reasons.iter().all(|entry| told.contains(&entry.path))
+}
+
 /// Whether a replacement rests on nothing but values that are not known yet.
 pub(crate) fn hinges_on_unknowns(step: &Step) -> bool {
-    let forcing = |entry: &&Entry| entry.action == Action::Replace && !entry.path.is_empty();
-    let mut forcing = step.reasons.iter().filter(forcing).peekable();
+    let mut forcing = step.reasons.iter().filter(|entry| forces_replacement(entry)).peekable();
     step.op == StepOp::Replace
         && step.cause.is_none()
         && forcing.peek().is_some()

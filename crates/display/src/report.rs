@@ -10,7 +10,7 @@ use plumb_state::ResourceState;
 use plumb_value::Urn;
 
 use crate::Options;
-use crate::step::shows_skip;
+use crate::step::{may_change, shows_skip};
 
 /// How many finished steps the live display keeps in sight.
 const RECENT_STEPS: usize = 5;
@@ -171,8 +171,9 @@ impl Report {
     fn end(&mut self, step: &Arc<Step>, phase: Phase, now: Duration) {
         let is_open = |entry: &Entry| entry.phase == Phase::Running && entry.step.op == step.op;
         let index = self.find(&step.urn, is_open).unwrap_or_else(|| self.start(step, now));
+        let weighed = self.with_weighed_causes(step);
         let entry = &mut self.entries[index];
-        (entry.step, entry.phase, entry.status) = (step.clone(), phase, None);
+        (entry.step, entry.phase, entry.status) = (weighed, phase, None);
         entry.took = now.saturating_sub(entry.started);
         self.running.remove(&index);
         match phase {
@@ -207,6 +208,7 @@ impl Report {
                 self.options.show_sames
                     || changes_record(step)
                     || step.is_unseen()
+                    || may_change(step)
                     || step.reasons.iter().any(|entry| shows_skip(step, entry, &self.options))
             }
             StepOp::Read => self.options.show_reads,

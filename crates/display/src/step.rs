@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use plumb_model::{Cause, Step, StepOp};
+use plumb_state::ResourceState;
 use plumb_value::{PropertyMap, PropertyPath, Value};
 
 use crate::difference::{self, is_internal};
@@ -10,7 +11,7 @@ use crate::properties::PropertyWriter;
 use crate::report::{Entry, Phase, Report};
 use crate::sides::Sides;
 use crate::style::{Tone, duration, printable, wording};
-use crate::{Detail, Options, reasons};
+use crate::{Action, Detail, Options, reasons};
 
 /// More fields than this would bury the rest of the line, and the diff marks them all.
 const MAX_NAMED_FIELDS: usize = 4;
@@ -18,7 +19,7 @@ const MAX_NAMED_FIELDS: usize = 4;
 impl Report {
     /// The step's mark, padded to the width of the gutter.
     pub(crate) fn gutter(&self, entry: &Entry) -> String {
-        if entry.step.is_unseen() {
+        if entry.step.is_unseen() || may_change(&entry.step) {
             return format!(" {} ", self.options.paint(Tone::Changed, "? "));
         }
         let words = wording(entry.step.refreshed_as.unwrap_or(entry.step.op));
@@ -37,6 +38,12 @@ impl Report {
             _ if step.is_unseen() => {
                 let verdict = options.paint(Tone::Changed, "not known");
                 return format!("{verdict}: the update may keep, change or delete it");
+            }
+            _ if may_change(step) => {
+                let verdict = options.paint(Tone::Changed, "may change");
+                return format!(
+                    "{verdict}: its provider sees no change yet, but an input is not known"
+                );
             }
             (Phase::Running, _) if !options.preview => words.running,
             (_, Some(StepOp::Same)) => "unchanged",
@@ -74,6 +81,13 @@ impl Report {
     }
 }
 
+/// Whether a provider has called it unchanged without knowing all of its inputs.
+pub(crate) fn may_change(step: &Step) -> bool {
+    let has_unknowns =
+        |new: &ResourceState| new.custom && new.inputs.values().any(Value::contains_unknowns);
+    step.op == StepOp::Same && step.new.as_deref().is_some_and(has_unknowns)
+}
+
 fn remarks(step: &Step, options: &Options) -> Vec<String> {
     let mut remarks = Vec::new();
     let retained = step.old.as_ref().is_some_and(|old| old.retain_on_delete);
@@ -96,6 +110,10 @@ fn remarks(step: &Step, options: &Options) -> Vec<String> {
             remarks.push("only from the state; the object stays".into());
         }
         _ => {}
+    }
+    let undoes = |entry: &plumb_drift::Entry| entry.is_drift() && !entry.is_skip();
+    if matches!(step.op, StepOp::Update | StepOp::Replace) && step.reasons.iter().any(undoes) {
+        remarks.push("changed remotely".into());
     }
     if let (Some(old), Some(new), true) = (&step.old, &step.new, step.is_logical()) {
         if old.urn != new.urn {
@@ -150,13 +168,23 @@ pub(crate) fn details(step: &Step, options: &Options) -> Vec<String> {
     if options.detail == Detail::Steps || step.op == CreateReplacement {
         return Vec::new();
     }
-    if !full && !options.explain && matches!(step.op, Create | Delete | Same) {
+    if !full && !options.explain && matches!(step.op, Create | Delete | Same) && !may_change(step) {
         return Vec::new();
     }
     let (sides, nothing) = (Sides::of(step, options.show_secrets), PropertyMap::new());
     let entries = reasons::of_fields(step, &sides);
     let differences = match step.op {
-        Refresh if options.drift => reasons::drift(&entries, options),
+        Refresh if options.drift => {
+            reasons::remote(entries.iter().filter(|entry| entry.is_drift()), options)
+        }
+        Refresh if options.action == Action::Update && !entries.is_empty() => {
+            reasons::remote(entries.iter(), options)
+        }
+        Same if !full && may_change(step) => {
+            let mut unknown = difference::between(&sides.old_inputs, &sides.new_inputs);
+            unknown.retain(|difference| difference.new.is_some_and(Value::contains_unknowns));
+            unknown
+        }
         Refresh if step.refreshed_as == Some(Update) && !step.urn.is_root_stack() => {
             match difference::between(&sides.old_outputs, &sides.new_outputs) {
                 none if none.is_empty() => {

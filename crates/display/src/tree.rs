@@ -82,6 +82,12 @@ impl Report {
         if entries.len() > 1 {
             entries.retain(|entry| entry.step.refreshed_as != Some(StepOp::Same));
         }
+        if let [refresh, next, ..] = entries[..]
+            && refresh.step.op == StepOp::Refresh
+            && reasons::covers(&next.step, &refresh.step, &self.options)
+        {
+            entries.remove(0);
+        }
         entries.retain(|entry| self.is_news(entry));
         entries
     }

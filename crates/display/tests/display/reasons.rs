@@ -37,7 +37,7 @@ fn a_keyed_element_is_named_by_its_key_and_an_overwritten_remote_value_is_told()
        ~ other: 1 => 2
        ~ tasks:
          ~ [name="etl"]:
-           ~ retries: 1 => 2  # your edit (config_changed); the remote has 7
+           ~ retries: 7 => 2  # your edit (config_changed); the remote differs from the last apply's 1
 "#
     );
 }
@@ -124,4 +124,21 @@ fn verification_lists_a_declared_value_that_the_server_dropped() {
         report(preview(), &finished([same])).verification(),
         "\nDeclared values that the server did not keep:\n  cloud:index:Box web  ttl: 5, and the remote has nothing\n"
     );
+}
+
+#[test]
+fn an_edit_beside_a_value_from_another_resource_is_not_blamed_on_that_resource() {
+    let side = |zone: &str| Some(resource("net", json!({"zone": zone})));
+    let net = step(StepOp::Update, side("east"), side("west"));
+    let reasons =
+        [("env", "dev", "prod"), ("zone", "in-east", "in-west")].map(|(name, old, new)| {
+            let values = json!({"old": old, "new": new});
+            let mut edit =
+                entry(&[key("tags"), key(name)], Action::Update, Reason::ConfigChanged, values);
+            edit.cause = Some(net.urn.clone());
+            edit
+        });
+    let text = plan(preview(), [net, explained(update(json!({}), json!({})), reasons)]);
+    assert!(text.contains(r#""prod"  # your edit, or it follows from net"#), "{text}");
+    assert!(text.contains(r#""in-west"  # follows from net"#), "{text}");
 }

@@ -93,10 +93,9 @@ impl Binding {
     fn compare(&self, step: &Step) -> Result<(), String> {
         let steps = self.planned.get(&step.urn).map_or(&[][..], Vec::as_slice);
         let exact = steps.iter().find(|planned| planned.op == step.op);
-        let greater =
-            || steps.iter().find(|planned| planned.tentative && is_less(step.op, planned.op));
+        let other = || steps.iter().find(|planned| may_become(planned, step.op));
         let now = participle(step.op);
-        let Some(planned) = exact.or_else(greater) else {
+        let Some(planned) = exact.or_else(other) else {
             return match steps.iter().min_by_key(|planned| planned.op) {
                 None => Err(format!("it would be {now}, and the plan has no step for it")),
                 Some(unseen) if unseen.is_unseen() => {
@@ -120,7 +119,7 @@ impl Binding {
         if goal.import_id.is_some() && goal.import_id != new.import_id {
             return Err("another object would be imported".to_owned());
         }
-        if writes_inputs(planned.op) {
+        if writes_inputs(planned.op) || writes_inputs(step.op) {
             let declared = self.declared.get(&step.urn).map(Arc::as_ref);
             let paths = changed_inputs(planned, goal, step, new, declared);
             refuse_paths(&paths, |paths| format!("{paths} would not get the planned value"))?;
@@ -135,10 +134,16 @@ fn departure(urn: &Urn, cause: &str) -> Diagnostic {
         .with_hint(HINT)
 }
 
-/// Whether `op` does less to an object than `planned` would.
-fn is_less(op: StepOp, planned: StepOp) -> bool {
+/// A tentative step may do less than planned. One whose provider saw no change in an unknown was
+/// shown as one that may change, and has its inputs in the plan.
+fn may_become(planned: &PlannedStep, op: StepOp) -> bool {
     use StepOp::{Replace, Same, Update};
-    matches!((op, planned), (Same, Update | Replace) | (Update, Replace))
+    let has_inputs = planned.goal.as_ref().is_some_and(|goal| !goal.inputs.is_empty());
+    match (planned.op, op) {
+        (Replace, Update | Same) | (Update, Same) => planned.tentative,
+        (Same, Update) => planned.tentative && has_inputs,
+        _ => false,
+    }
 }
 
 fn changed_option(goal: &ResourceState, new: &ResourceState) -> Option<&'static str> {

@@ -35,7 +35,7 @@ pub fn planned_steps<'a>(steps: impl Iterator<Item = &'a Step>) -> Vec<PlannedSt
         if has_unknowns || planned.unchecked || has_unsure_cause {
             tentative.insert(&step.urn);
         }
-        planned.goal = new.map(|new| Arc::new(goal_of(step.op, new)));
+        planned.goal = new.map(|new| Arc::new(goal_of(step.op, new, has_unknowns)));
         planned.changes = changed_paths(step);
         planned.deletes_first = step.op == StepOp::Replace && step.diff.delete_before_replace;
         all.push(planned);
@@ -58,9 +58,10 @@ fn writes_inputs(op: StepOp) -> bool {
     !matches!(op, StepOp::Same | StepOp::Read | StepOp::ReadReplacement)
 }
 
-fn goal_of(op: StepOp, new: &ResourceState) -> ResourceState {
+fn goal_of(op: StepOp, new: &ResourceState, has_unknowns: bool) -> ResourceState {
+    let binds_inputs = writes_inputs(op) || (op == StepOp::Same && has_unknowns);
     ResourceState {
-        inputs: if writes_inputs(op) { Arc::clone(&new.inputs) } else { Arc::default() },
+        inputs: if binds_inputs { Arc::clone(&new.inputs) } else { Arc::default() },
         parent: new.parent.clone(),
         provider: new.provider.clone(),
         external: new.external,

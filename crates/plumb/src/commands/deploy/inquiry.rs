@@ -17,6 +17,8 @@ impl Deployment<'_> {
         let outcome = self
             .drive_with_foresight(None, &mut |event| report.record(&event, Duration::ZERO))
             .await;
+        let record = |finding: &_, _| report.record_finding(finding, false);
+        self.request.policies.relay(self.enforcer.as_deref(), &self.engine, record);
         match outcome.status {
             Status::Succeeded => Ok((report, outcome)),
             Status::Cancelled => Err(self.request.cancelled()),
