@@ -59,6 +59,8 @@ struct Label {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Stored<'a> {
     plumb_plan: u64,
+    /// Under the name `stack`, it would make the file pass for the oldest form of an empty state.
+    #[serde(rename = "for")]
     stack: String,
     state: String,
     seed: String,
@@ -154,7 +156,9 @@ impl Plan {
 
     pub fn read(path: &Path) -> Result<Plan> {
         let name = path.display().to_string();
-        let file = SourceFile::new(&name, plumb_diag::decode(&name, fs_err::read(path)?)?.text);
+        let bytes = fs_err::read(path)
+            .map_err(|error| Error::new(format!("--plan: {error}")).with_hint(HINT))?;
+        let file = SourceFile::new(&name, plumb_diag::decode(&name, bytes)?.text);
         let refuse = |cause: &str| {
             Diagnostic::error(format!("cannot read the plan {name}: {cause}")).with_hint(HINT)
         };
