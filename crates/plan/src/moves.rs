@@ -49,6 +49,8 @@ impl Run {
             parent: goal.parent.clone(),
             provider: goal.provider.clone(),
             inputs: object.inputs.take().map_or_else(|| Arc::clone(&old.inputs), Arc::new),
+            // What was last applied under the old type says nothing about the new one.
+            plumb: Default::default(),
             ..(*old).clone()
         };
         let moved = Change::Set(entry, Arc::new(with_object(&renamed, *object)));

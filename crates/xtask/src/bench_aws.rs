@@ -32,7 +32,10 @@ pub fn run(args: &Args) -> Result<()> {
     eprintln!("deploying with OpenTofu");
     theirs.init_aws_tofu(&clouds[1]);
     let tofu = |arguments: &[&str]| theirs.command(tools::tofu(), arguments);
-    tofu(&["apply", "-auto-approve"]).run().succeeds();
+    // moto drops the tags that a bucket is created with, and a second apply puts them on.
+    for _ in 0..2 {
+        tofu(&["apply", "-auto-approve"]).run().succeeds();
+    }
 
     // Either command fails unless its plan is empty.
     let mut samples: [Vec<Cost>; 2] = Default::default();

@@ -6,7 +6,7 @@ use plumb_model::{MoveRequest, RemoteObject, TERRAFORM_PLUGIN};
 use plumb_proto::tfplugin6::{self as wire, move_resource_state};
 
 use super::Resource;
-use crate::calls::State;
+use crate::calls::{State, decode};
 use crate::diagnostics;
 use crate::plugin::Method;
 
@@ -37,7 +37,7 @@ impl Resource<'_> {
             Err(_) if source.raw.fits(self.calls.ty()) => return Ok(None),
             Err(cause) => {
                 let (from, to) = (&source.type_name, &self.calls.definition.name);
-                return Err(Diagnostic::error(format!("a `{from}` cannot become a `{to}`: {cause}"))
+                return Err(Diagnostic::error(format!("`{from}` cannot become `{to}`: {cause}"))
                     .with_hint("remove the alias to have it replaced; or `state delete` the old resource and import the object under the new type")
                     .into());
             }
@@ -111,6 +111,9 @@ impl Resource<'_> {
             return Ok(Err(diagnostics::convert(self.calls.ty(), error).message.clone()));
         }
         self.calls.report(&reply.diagnostics)?;
+        if decode(self.calls.ty(), &reply.target_state).is_ok_and(|state| state.is_null()) {
+            return Ok(Err("the provider gave no state for it".into()));
+        }
         let meta = Meta {
             schema_version: self.calls.definition.version,
             private: reply.target_private,

@@ -6,7 +6,7 @@ use plumb_testkit::{Json, Sandbox, json, terraform};
 use super::{assert_converged, count_calls, edit, sandbox, steps};
 
 #[test]
-fn thirty_resources_converge_change_move_are_imported_and_come_down() {
+fn thirty_resources_converge_change_are_imported_and_come_down() {
     let (moto, mut stack) = (Moto::start(), sandbox());
     stack.write("Pulumi.yaml", terraform::AWS_PROGRAM);
     stack.init_aws_stack(&moto);
@@ -21,7 +21,7 @@ fn thirty_resources_converge_change_move_are_imported_and_come_down() {
     assert_eq!(stack.outputs()["bucket"], "assets-123456789012");
 
     rules_change_in_place_and_drift_is_put_back(&stack, &moto);
-    a_rule_moves_to_its_new_type(&stack, &moto);
+    a_new_default_tag_reaches_every_resource(&stack);
     everything_is_imported_again(&stack);
 
     stack.ok(&["destroy", "--yes"]);
@@ -42,35 +42,13 @@ fn rules_change_in_place_and_drift_is_put_back(stack: &Sandbox, moto: &Moto) {
     assert!(moto.query("ec2", "Action=DescribeSecurityGroups").contains("<fromPort>8080<"));
 }
 
-fn a_rule_moves_to_its_new_type(stack: &Sandbox, moto: &Moto) {
-    let program = stack.read("Pulumi.yaml");
-    let with_rule = |rule: &str| {
-        let group = "  admin: {type: 'aws:SecurityGroup', properties: {name: admin, vpcId: '${network.id}'}}";
-        stack.write(
-            "Pulumi.yaml",
-            program.replace("outputs:", &format!("{group}\n  ssh: {rule}\noutputs:")),
-        );
-    };
-    let rule = "securityGroupId: '${admin.id}', fromPort: 22, toPort: 22";
-    let alias = "options: {aliases: [{type: 'aws:index/securityGroupRule:SecurityGroupRule'}]}";
-    with_rule(&format!(
-        "{{type: 'aws:SecurityGroupRule', properties: {{{rule}, type: ingress, protocol: tcp, cidrBlocks: [10.0.0.0/8]}}}}"
-    ));
+/// No input changes, only the provider's plans. It also tags the buckets, which moto creates bare.
+fn a_new_default_tag_reaches_every_resource(stack: &Sandbox) {
+    stack.write("Pulumi.dev.yaml", stack.read("Pulumi.dev.yaml").replace("shop", "store"));
     stack.ok(&["up", "--yes", "--skip-preview"]);
-    let before = stack.export().resource("ssh")["outputs"]["securityGroupRuleId"].clone();
-
-    with_rule(&format!("{{type: 'aws:SnsTopic', {alias}}}"));
-    stack
-        .run(&["preview"])
-        .fails()
-        .says("a `aws_security_group_rule` cannot become a `aws_sns_topic`");
-
-    with_rule(&format!(
-        "{{type: 'aws:VpcSecurityGroupIngressRule', properties: {{{rule}, ipProtocol: tcp, cidrIpv4: 10.0.0.0/8}}, {alias}}}"
-    ));
-    stack.ok(&["up", "--yes"]).says("its state moves over").never_says("replace");
-    assert_eq!(stack.export().resource("ssh")["id"], before);
-    assert!(moto.query("ec2", "Action=DescribeSecurityGroups").contains("<fromPort>22<"));
+    let state = stack.export();
+    let teams = state.resources().iter().filter_map(|resource| resource["outputs"].get("tagsAll"));
+    assert_eq!(teams.map(|tags| tags["team"].as_str()).collect::<Vec<_>>(), [Some("store"); 21]);
 }
 
 /// Into a second stack: by identity where the state has one, and otherwise by ID.

@@ -1,8 +1,8 @@
-//! Functions, ephemeral resources and imports, on providers that need no service.
+//! Functions, ephemeral resources, moves and imports, on providers that need no service.
 
-use plumb_testkit::json;
+use plumb_testkit::{json, tools};
 
-use super::{assert_converged, count_calls, edit, project};
+use super::{assert_converged, count_calls, edit, project, sandbox};
 
 #[test]
 fn a_providers_function_is_called_with_named_arguments() {
@@ -100,4 +100,53 @@ fn generated_code_validates_and_plans_no_change() {
     }
     stack.write("Pulumi.yaml", program);
     assert_converged(&stack);
+}
+
+#[test]
+fn an_alias_to_another_type_has_the_provider_move_the_state() {
+    let (stack, binary) = (sandbox(), tools::test_provider("terraform-provider-notes"));
+    let package = |name: &str| {
+        format!(
+            "  {name}: {{source: terraform-provider, parameters: ['{}', --provider-name, {name}]}}\n",
+            binary.display()
+        )
+    };
+    let write = |note: &str, earlier: &str| {
+        let aliases = format!("{{aliases: [{{type: '{earlier}'}}]}}");
+        let packages = package("notes") + &package("memos");
+        stack.program(&format!(
+            "packages:\n{packages}resources:\n  note: {{{note}, options: {aliases}}}\n"
+        ));
+    };
+    let (old, new) = ("notes:index/old:Old", "notes:index/new:New");
+    let up = || {
+        count_calls(
+            &stack,
+            &["up", "--yes", "--skip-preview"],
+            ["MoveResourceState", "ApplyResourceChange"],
+        )
+    };
+    write("type: 'notes:Old', properties: {body: {fn::secret: quince}}", old);
+    stack.ok(&["stack", "init", "dev"]);
+    assert_eq!(up(), [0, 1]);
+    let before = stack.ok(&["stack", "export"]).stdout;
+
+    for package in ["memos", "notes"] {
+        stack.plumb(&["stack", "import"]).stdin(before.clone()).run().succeeds();
+        write(&format!("type: '{package}:New', properties: {{text: {{fn::secret: quince}}}}"), old);
+        stack.ok(&["preview"]).says("its state moves over from the type notes:index/old:Old");
+        assert_eq!(up(), [1, 0], "nothing is applied");
+        let state = stack.export();
+        assert_eq!(state.resource("note")["type"], format!("{package}:index/new:New"));
+        assert!(state.resource("note")["outputs"]["body"].is_null());
+        assert_eq!(stack.files_containing("quince"), [stack.path("Pulumi.yaml")]);
+        assert_converged(&stack);
+    }
+
+    write("type: 'notes:Old', properties: {body: quince}", new);
+    stack
+        .run(&["up", "--yes", "--skip-preview"])
+        .fails()
+        .says("`notes_new` cannot become `notes_old`: there is no way back");
+    assert_eq!(stack.export().resource("note")["type"], new);
 }

@@ -8,7 +8,7 @@ use super::{assert_converged, edit, project, steps};
 const PROGRAM: &str = "
 resources:
   settings:
-    type: kubernetes:ConfigMapV1
+    type: kubernetes:ConfigMap
     properties:
       metadata: {name: settings}
       data: {colour: green}
@@ -73,6 +73,9 @@ fn a_custom_resource_is_deferred_until_its_definition_exists() {
 
     edit(&stack, "tags: [a, b]", "tags: [a, c]");
     edit(&stack, "green", "blue");
+    // The provider has no move for this pair, but the state fits the new type as it is.
+    let alias = "options: {aliases: [{type: 'kubernetes:index/configMap:ConfigMap'}]}";
+    edit(&stack, "kubernetes:ConfigMap\n", &format!("kubernetes:ConfigMapV1\n    {alias}\n"));
     let plan = stack.ok(&["preview", "--json"]).json();
     assert_eq!(steps(&plan), ["update settings", "update widget"]);
     assert!(plan.to_string().contains("manifest.spec.tags[1]"), "{plan}");
@@ -98,7 +101,7 @@ fn a_custom_resource_is_deferred_until_its_definition_exists() {
         stack.export().resource("settings")["urn"].as_str().unwrap(),
     ]);
     let identity = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "settings", "namespace": "default"});
-    edit(&stack, "blue}\n", &format!("blue}}\n    options: {{import: '{identity}'}}\n"));
+    edit(&stack, alias, &format!("options: {{import: '{identity}'}}"));
     stack.ok(&["up", "--yes"]).says("1 imported");
     assert_eq!(stack.export().resource("settings")["id"], "default/settings");
 
