@@ -131,6 +131,12 @@ impl<'g> Walk<'g> {
         let lists = sides.map(|side| given(side).and_then(Value::as_array).unwrap_or_default());
         let start = self.findings.len();
         let order = self.order(sides, &slots, source, &scope);
+        if let Some(order) =
+            order.filter(|_| self.guide.exact_state && source == Source::ProviderRule)
+        {
+            // Such a provider knows its own sets.
+            self.findings[order].is_silent = true;
+        }
         let is_in_place = |slot: &Slot| slot[..3].iter().all(|index| *index == slot[0]);
         if key.is_none() || !slots.iter().all(is_in_place) {
             scope.shared_depth.get_or_insert(self.path.0.len());

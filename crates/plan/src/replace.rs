@@ -269,7 +269,7 @@ impl Run {
             state,
             &inputs,
         );
-        Ok(cause.filter(|_| diff.replaces()))
+        Ok(cause.filter(|_| diff.replaces()).inspect(|_| self.note_condemning(state, &diff)))
     }
 }
 

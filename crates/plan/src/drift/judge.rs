@@ -138,7 +138,22 @@ impl Run {
             return Vec::new();
         }
         let (profile, applied) = (Profile::default(), super::baseline::applied(old));
-        edits(&applied, inputs, &self.guide(&profile, old), &flags_of(diff, &applied, inputs))
+        let mut flags = flags_of(diff, &applied, inputs);
+        if let Some(condemning) = self.drift.condemned.borrow().get(&old.urn) {
+            let differs = |path: &PropertyPath| path.get(&applied) != path.get(inputs);
+            flags.extend(
+                condemning
+                    .iter()
+                    .filter(|(path, action)| *action == Action::Replace && differs(path)),
+            );
+        }
+        edits(&applied, inputs, &self.guide(&profile, old), &flags)
+    }
+
+    /// `diff` is what the provider says of a dependent once the values that it is fed are unknown.
+    pub fn note_condemning(&self, state: &ResourceState, diff: &Diff) {
+        let flags = flags_of(diff, &state.inputs, &state.inputs);
+        self.drift.condemned.borrow_mut().insert(state.urn.clone(), flags);
     }
 
     /// What the program says under `ignoreChanges`, which the provider never hears.

@@ -13,6 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use baseline::rebase;
 pub(crate) use judge::Verdicts;
+use plumb_classify::Flags;
 use plumb_drift::Entry;
 use plumb_value::Urn;
 
@@ -21,6 +22,8 @@ pub(crate) struct Drift {
     profiles: profile::Profiles,
     /// Why each resource that this run creates, updates or replaces is so.
     changed: RefCell<BTreeMap<Urn, Option<Entry>>>,
+    /// For each dependent that deleting first takes along, the inputs that are the cause.
+    condemned: RefCell<BTreeMap<Urn, Flags>>,
     /// The resources whose objects a refresh found gone.
     vanished: RefCell<BTreeSet<Urn>>,
 }

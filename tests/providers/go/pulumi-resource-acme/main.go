@@ -67,7 +67,7 @@ func (acme) Diff(_ context.Context, req *rpc.DiffRequest) (*rpc.DiffResponse, er
 	}
 	delete(old, "address")
 	reply := &rpc.DiffResponse{Changes: rpc.DiffResponse_DIFF_SOME}
-	diff := old.DiffIncludeUnknowns(decode(req.News))
+	diff := old.Diff(decode(req.News))
 	if diff == nil && !habits.Restless {
 		reply.Changes = rpc.DiffResponse_DIFF_NONE
 	}

@@ -1,1 +1,8 @@
 //! The classifier and its rules.
+
+mod acme;
+mod real;
+mod reasons;
+mod rules;
+mod skips;
+mod state;
