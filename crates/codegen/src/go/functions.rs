@@ -1,6 +1,6 @@
 //! Functions, the methods of resources, and the package's settings.
 
-use super::objects::{Field, field_scope};
+use super::objects::field_scope;
 use super::shapes::Shape;
 use super::{File, comment};
 use crate::model::{Function, Kind, Property, Returns, Type};
@@ -19,18 +19,11 @@ impl File<'_> {
                 format!("args *{name}Args, "),
                 format!("args {name}OutputArgs, "),
                 "internal.Copy(args).Defaults()".to_owned(),
-                format!(
-                    "pulumi.ToOutput(args).ApplyT(func(v any) any {{ args := v.({name}Args); return *args.Defaults() }})"
-                ),
+                "args".to_owned(),
             ],
         };
-        let has_defaults =
-            |input: &Field| input.property.has_default() || self.holds_defaults(&input.shape);
-        let args = if inputs.is_empty() || inputs.iter().any(has_defaults) {
-            args
-        } else {
-            "args".to_owned()
-        };
+        let has_defaults = (inputs.iter())
+            .any(|input| input.property.has_default() || self.holds_defaults(&input.shape));
         let (result, invoke) = match &function.returns {
             Returns::Properties(_) => (format!("*{name}Result"), format!("Invoke[{name}Result]")),
             Returns::Value(value) => {
@@ -51,10 +44,17 @@ impl File<'_> {
             self.body,
             "func {name}Output(ctx *pulumi.Context, {parameter}opts ...pulumi.InvokeOption) {output} {{"
         );
-        line!(
-            self.body,
-            "\treturn internal.InvokeOutput[{reply}](ctx, {token}, {args}, opts){unwrap}\n}}"
-        );
+        let invoke =
+            |args: &str| format!("internal.InvokeOutput[{reply}](ctx, {token}, {args}, opts)");
+        let call = match has_defaults {
+            // Only values that are known can be told from those that are not set.
+            true => format!(
+                "pulumi.ToOutput(args).ApplyT(func(v any) {reply} {{\n\t\tknown := v.({name}Args)\n\t\treturn {}\n\t}}).({reply})",
+                invoke("known.Defaults()")
+            ),
+            false => invoke(&args),
+        };
+        line!(self.body, "\treturn {call}{unwrap}\n}}");
         if !inputs.is_empty() {
             line!(self.body);
             self.plain_structure(&format!("{name}Args"), &inputs);
