@@ -168,6 +168,7 @@ pub(crate) fn summary(entry: &Entry, hidden: &[PropertyPath], options: &Options)
     };
     let (old, new, remote) = (text(&entry.old), text(&entry.new), text(&entry.remote));
     match difference::are_equivalent(entry.old.as_ref(), entry.new.as_ref()) {
+        true if entry.new.is_none() && entry.remote.is_none() => label,
         true if entry.new.is_none() => format!("{label}: the remote has {remote}"),
         true => format!("{label}: {new}, and the remote has {remote}"),
         false => format!("{label}: {old} => {new}"),

@@ -16,21 +16,31 @@ impl Report {
     /// server did not keep.
     pub fn verification(&self) -> String {
         let options = &self.options;
-        let (mut rules, mut unkept) = (BTreeSet::new(), Vec::new());
-        for step in self.steps().filter(|step| step.is_logical()) {
-            let entries = reasons::of_fields(step, &Sides::of(step, options.show_secrets));
-            let leftovers =
-                entries.iter().filter(|entry| !entry.is_skip() && step.op != StepOp::Create);
-            rules.extend(leftovers.filter_map(|entry| rule(step, entry)));
+        let (mut rules, mut unkept, mut unruled) = (BTreeSet::new(), Vec::new(), Vec::new());
+        for step in self.steps().filter(|step| step.is_logical() && step.op != StepOp::Create) {
             let hidden = step::hidden_paths(step);
-            unkept.extend(entries.iter().filter(|entry| entry.is_unkept()).map(|entry| {
+            let line = |entry: &Entry| {
+                // What counts here is the program's value, not the last one that was applied.
+                let mut entry = entry.clone();
+                entry.old.clone_from(&entry.new);
                 format!(
                     "{}  {}",
                     options.title(&step.urn),
-                    reasons::summary(entry, &hidden, options)
+                    reasons::summary(&entry, &hidden, options)
                 )
-            }));
+            };
+            for entry in &reasons::of_fields(step, &Sides::of(step, options.show_secrets)) {
+                if entry.is_unkept() {
+                    unkept.push(line(entry));
+                } else if !entry.is_skip() {
+                    match rule(step, entry) {
+                        Some(rule) => _ = rules.insert(rule),
+                        None => unruled.push(line(entry)),
+                    }
+                }
+            }
         }
+        unruled.sort();
         unkept.sort();
         let heading =
             ["plumb:", "  drift:"].map(String::from).into_iter().filter(|_| !rules.is_empty());
@@ -42,6 +52,11 @@ impl Report {
                 options,
                 "Rules that would settle these fields, for Pulumi.yaml:",
                 rules.collect(),
+            ),
+            section(
+                options,
+                "No rule settles these, so the program or the provider must change:",
+                unruled,
             ),
             section(options, "Declared values that the server did not keep:", unkept),
         ]

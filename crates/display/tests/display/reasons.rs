@@ -142,3 +142,15 @@ fn an_edit_beside_a_value_from_another_resource_is_not_blamed_on_that_resource()
     assert!(text.contains(r#""prod"  # your edit, or it follows from net"#), "{text}");
     assert!(text.contains(r#""in-west"  # follows from net"#), "{text}");
 }
+
+#[test]
+fn verification_offers_no_rule_for_a_write_that_the_server_ignored() {
+    let values = json!({"old": 1, "new": 2, "remote": 1});
+    let ignored = entry(&[key("ttl")], Action::Update, Reason::ConfigChanged, values);
+    let step = explained(update(json!({"ttl": 1}), json!({"ttl": 2})), [ignored]);
+    let text = report(preview(), &finished([step])).verification();
+    assert!(
+        text.ends_with("must change:\n  cloud:index:Box web  ttl: 2, and the remote has 1\n"),
+        "{text}"
+    );
+}
