@@ -4,6 +4,7 @@
 mod baseline;
 mod explain;
 mod judge;
+mod mirrors;
 mod observe;
 mod profile;
 mod write;
@@ -20,6 +21,7 @@ use plumb_value::Urn;
 #[derive(Default)]
 pub(crate) struct Drift {
     profiles: profile::Profiles,
+    mirrors: mirrors::Mirrors,
     /// Why each resource that this run creates, updates or replaces is so.
     changed: RefCell<BTreeMap<Urn, Option<Entry>>>,
     /// For each dependent that deleting first takes along, the inputs that are the cause.

@@ -38,6 +38,9 @@ impl Run {
         let has_moved = new.plumb.baseline.values().next().is_some()
             || (!has_baseline && new.outputs != old.outputs);
         if !has_moved {
+            if has_baseline {
+                *restoring = Diff::default();
+            }
             return Ok(Vec::new());
         }
         let (applied, ignored) = (baseline::applied(new), parse_paths(&new.ignore_changes));
@@ -69,7 +72,7 @@ impl Run {
                 }
             };
             entries = classify(subject, &guide, &flags_of(&diff, &new.inputs, &applied)).drift();
-        } else if has_baseline && baseline::difference(&old.outputs, &new.outputs).is_empty() {
+        } else if has_baseline {
             *restoring = Diff::default();
         }
         // What only the server sets changes all the time, and is not worth keeping.

@@ -158,6 +158,7 @@ impl Run {
     /// Once the result is stored: reads the object back if the run refreshes, and says where it is
     /// not what the program asked for.
     pub async fn conclude_write(&self, mut write: Write<'_>, new: &Arc<ResourceState>) {
+        self.drift.mirrors.note_write(write.instance, &write.profile, new);
         // A Terraform provider reads back by itself.
         let reads_back =
             self.settings.refresh && !write.profile.exact_state && !self.is_cancelled();

@@ -28,6 +28,8 @@ type Habits struct {
 	Lowers, Withholds, Freezes, Refuses []string
 	// Tasks come back sorted by key, and the policy is indented.
 	Tidies bool
+	// Writing any other job sets the tier of the one with this name.
+	Promotes string
 	// Every read fails.
 	Unreachable bool
 	// Create and update answer with what they were sent.
@@ -69,6 +71,10 @@ func Put(call string, sent Job) Job {
 	}
 	Must(os.MkdirAll(inCloud("objects"), 0o700))
 	Must(os.WriteFile(objectPath(name), marshal(job), 0o600))
+	if other := load(habits.Promotes); other != nil && habits.Promotes != name {
+		other["tier"] = "gold"
+		Must(os.WriteFile(objectPath(habits.Promotes), marshal(other), 0o600))
+	}
 	if habits.Echoes {
 		return view(sent, Habits{})
 	}

@@ -104,3 +104,20 @@ fn a_terraform_schema_stands_in_for_rules() {
     acme.ok(UP).says("still has `tier`");
     acme.plan(&[]).is("same", &[default]);
 }
+
+#[test]
+fn what_a_dependent_sets_on_a_new_resource_is_no_drift() {
+    let acme = Acme::new(Protocol::Terraform);
+    acme.habits(json!({"promotes": "a"}));
+    acme.declare("b", json!({}), json!({"dependsOn": ["${a}"]}));
+    acme.deploy(json!({}));
+    assert_eq!(acme.object()["tier"], "gold");
+    assert_eq!(
+        acme.calls().iter().filter(|call| call.starts_with("Read")).collect::<Vec<_>>(),
+        ["Read a"]
+    );
+    acme.ok(&["drift"]);
+    acme.assert_converged();
+    acme.edit_by_hand(|job| job["tier"] = "tin".into());
+    assert_eq!(drift(&acme, "a"), ["tier skip remote_addition provider_rule"]);
+}
