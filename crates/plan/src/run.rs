@@ -151,6 +151,7 @@ impl Run {
                 self.require_planned_steps(false)?;
                 self.inspect_stack().await?;
                 self.sweep().await?;
+                self.settle_baselines().await;
                 self.require_planned_steps(true)
             }
         }

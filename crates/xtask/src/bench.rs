@@ -82,7 +82,7 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn plumb_stack(binary: &Path, size: usize) -> Sandbox {
+pub fn plumb_stack(binary: &Path, size: usize) -> Sandbox {
     let sandbox = Sandbox::new(binary);
     let mut program = tools::terraform_packages(&["random"]) + "resources:\n";
     for index in 0..size {

@@ -3,6 +3,7 @@
 
 mod bench;
 mod bench_aws;
+mod bench_classify;
 mod bench_remote;
 mod binary;
 mod cost;
@@ -33,6 +34,8 @@ enum Task {
     Bench(bench::Args),
     /// Compare a warm, refreshed plan of an AWS stack with OpenTofu's
     BenchAws(bench_aws::Args),
+    /// Measure what classifying drift adds to a plan with no changes
+    BenchClassify(bench_classify::Args),
     /// Run large Node and Python programs, and compare plumb's CPU time with theirs
     Programs(programs::Args),
     /// Kill `up` at random moments, and check that nothing is lost
@@ -49,6 +52,7 @@ fn main() -> ExitCode {
         Task::Layers => layers::run(),
         Task::Bench(args) => bench::run(&args),
         Task::BenchAws(args) => bench_aws::run(&args),
+        Task::BenchClassify(args) => bench_classify::run(&args),
         Task::Programs(args) => programs::run(&args),
         Task::Race(args) => race::run(&args),
         Task::BenchRemote(args) => bench_remote::run(&args),
