@@ -176,6 +176,9 @@ fn undeclared(sides: Sides, facts: &Facts, scope: &Scope, guide: &Guide) -> Row 
         _ => true,
     };
     let default = scope.defaults.filter(is_default);
+    // A flag on a whole set says nothing of one field in it.
+    let may_be_new_default =
+        guide.reconfigured && facts.flagged == Action::Update && scope.shared_depth.is_none();
     let is_old = facts.remote_is_baseline == Some(true);
     if scope.remote_changes.is_some() {
         Row::skip(Reason::Ignored).by(scope.remote_changes).protected()
@@ -194,7 +197,7 @@ fn undeclared(sides: Sides, facts: &Facts, scope: &Scope, guide: &Guide) -> Row 
         }
     } else if scope.remote_additions.is_some() {
         addition(scope)
-    } else if is_learned(facts, guide) && guide.reconfigured && facts.flagged == Action::Update {
+    } else if is_learned(facts, guide) && may_be_new_default {
         Row::open(Reason::ProviderRequested, Reason::BackendDefault)
             .noting("the provider's configuration changed")
     } else if is_learned(facts, guide) {

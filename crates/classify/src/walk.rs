@@ -337,6 +337,9 @@ impl<'g> Walk<'g> {
         if !sides.iter().flatten().any(|side| side.is_secret()) {
             return;
         }
+        for path in self.unkeyed.iter_mut().filter(|path| path.0.starts_with(&self.shown.0)) {
+            path.clone_from(&self.shown);
+        }
         let hide = |value: Option<Value>| value.map(Value::into_secret);
         let whole = Rc::new([0, 1, 2].map(|side| hide(sides[side].cloned())));
         for finding in &mut self.findings[start..] {

@@ -2,6 +2,7 @@
 //! calls, steps and the state.
 
 mod baseline;
+mod confirm;
 mod explain;
 mod judge;
 mod mirrors;

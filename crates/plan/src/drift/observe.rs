@@ -31,7 +31,7 @@ impl Run {
         new: &mut ResourceState,
         restoring: &mut Diff,
     ) -> Fallible<Vec<Entry>> {
-        if !self.classifies() {
+        if !self.classifies() || matches!(self.settings.operation, Operation::Destroy) {
             return Ok(Vec::new());
         }
         let has_baseline = new.plumb.baseline.outputs.is_some();
