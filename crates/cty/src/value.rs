@@ -170,6 +170,17 @@ impl Cty {
         }
     }
 
+    /// A sparse configuration that keeps the optional fields which are also computed.
+    pub fn to_description(&self, ty: &Type) -> Cty {
+        let mut config = self.to_config(ty, false);
+        config.change_fields(ty, &|field, value| {
+            if !field.required && (field.deprecation.is_some() || value.is_zero()) {
+                *value = Cty::absent(field);
+            }
+        });
+        config
+    }
+
     /// The part of a state that a configuration may hold. A `sparse` one also leaves out the
     /// optional fields that are computed, deprecated or zero.
     pub fn to_config(&self, ty: &Type, sparse: bool) -> Cty {

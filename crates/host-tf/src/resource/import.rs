@@ -92,7 +92,7 @@ impl Resource<'_> {
                 if let Ok(planned) = planned {
                     self.forget_refused_zeros(live, &config, planned).await;
                 }
-                break config;
+                break self.describe(live, config).await;
             };
             let cause = diagnostics::convert(ty, error).message.clone();
             self.calls
@@ -101,10 +101,9 @@ impl Resource<'_> {
         };
         let mut inputs =
             bridge::to_properties(ty, &config, Marks { like: &[outputs], texts: None });
-        choices
-            .iter()
-            .filter(|choice| !choice.is_set())
-            .for_each(|choice| drop(inputs.remove(&choice.field.property)));
+        (choices.iter().zip(config.items()))
+            .filter(|(choice, value)| *value == choice.absent)
+            .for_each(|(choice, _)| drop(inputs.remove(&choice.field.property)));
         Ok(inputs)
     }
 
@@ -134,7 +133,7 @@ impl Resource<'_> {
     }
 }
 
-/// Whether anything was added. `planned` is `None` if the provider refused to plan.
+/// Whether any choice changed. `planned` is `None` if the provider refused to plan.
 fn add_what_would_change(live: &Cty, planned: Option<&Cty>, choices: &mut [Choice]) -> bool {
     let Some(planned) = planned else { return choices.iter_mut().any(Choice::add_more) };
     // A value that goes unknown is usually the consequence of another change, so it comes last.
@@ -144,7 +143,15 @@ fn add_what_would_change(live: &Cty, planned: Option<&Cty>, choices: &mut [Choic
             choices.iter_mut().zip(pairs).filter(|(_, (old, new))| old != new && is_due(new));
         changing.fold(false, |added, (choice, _)| choice.add_more() | added)
     };
-    add(&|planned| !planned.is_unknown()) || add(&|_| true)
+    if add(&|planned| !planned.is_unknown()) || add(&|_| true) {
+        return true;
+    }
+    // The provider computes these whatever they are set to, as it adds its default tags.
+    let pairs = live.items().iter().zip(planned.items());
+    let mut futile = choices.iter_mut().zip(pairs).filter(|(choice, (old, new))| {
+        choice.field.computed && choice.field.name != "name" && old != new
+    });
+    futile.any(|(choice, _)| choice.give_up())
 }
 
 /// Changes one field that `error` is about. False if there is nothing left to try for it.

@@ -2,6 +2,7 @@
 
 mod apply;
 mod check;
+mod describe;
 mod diff;
 mod import;
 mod moves;
