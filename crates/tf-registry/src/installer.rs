@@ -52,6 +52,21 @@ impl Installer {
         source: &str,
         constraint: Option<&str>,
     ) -> Result<(Address, Version), Diagnostic> {
+        // The caller points at the declaration, so a place in another file goes into the text.
+        self.choose_and_pin(package, source, constraint).await.map_err(|mut problem| {
+            if let Some(span) = problem.span.take() {
+                problem.message = format!("{span}: {}", problem.message);
+            }
+            problem
+        })
+    }
+
+    async fn choose_and_pin(
+        &self,
+        package: &str,
+        source: &str,
+        constraint: Option<&str>,
+    ) -> Result<(Address, Version), Diagnostic> {
         let address = Address::parse(source)?;
         let allowed = constraint.map(Constraint::parse).transpose().map_err(|cause| {
             Diagnostic::error(cause)
