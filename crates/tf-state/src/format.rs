@@ -123,7 +123,7 @@ pub(crate) fn parse(source: &Arc<SourceFile>) -> Result<File<'_>, Diagnostic> {
             &format!("is a state of version {version}, and plumb reads version 4"),
             "a newer plumb may read it",
         ),
-        None => refuse("is not a Terraform state: it has no `version`", PULL),
+        None => refuse("is not a Terraform state: its `version` is no whole number", PULL),
     }
 }
 

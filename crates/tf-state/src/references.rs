@@ -33,10 +33,10 @@ struct Origin {
 /// In the order of preference.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
-    /// An input that the object is known by.
-    Name,
     /// Made up by the provider or the cloud.
     Computed,
+    /// An input that the object is known by.
+    Name,
     Id,
 }
 
@@ -57,6 +57,7 @@ impl References {
     pub fn add(
         &mut self,
         (object, urn): (usize, &Urn),
+        scope: Scope<'_>,
         (inputs, arguments): (&PropertyMap, &ObjectType),
         outputs: &PropertyMap,
         taken: &Expressions,
@@ -70,7 +71,9 @@ impl References {
         for leaf in leaves(outputs) {
             let (text, root) = (leaf.text(), leaf.path.root_key().unwrap_or_default());
             let (is_top, is_id) = (leaf.path.0.len() == 1, id == Some(&text));
-            let kind = match arguments.properties.contains_key(root) {
+            let argument = arguments.properties.get(root);
+            let is_a_copy = || self.0.get(&text).is_some_and(|it| !only_one(it, scope).is_empty());
+            let kind = match argument.is_some() {
                 _ if text.len() < 3
                     || PLACEHOLDERS.contains(&&*text)
                     || passed_on.contains(&text) =>
@@ -78,10 +81,14 @@ impl References {
                     continue;
                 }
                 _ if root == "id" => Kind::Id,
+                // The ID again, under the name that it has as an argument.
+                true if argument.is_some_and(|it| it.terraform_name.as_deref() == Some("id")) => {
+                    continue;
+                }
                 true if is_top && (root == "name" || is_id) => Kind::Name,
                 true => continue,
                 false if is_id => Kind::Computed,
-                false if written.contains(&text) => continue,
+                false if written.contains(&text) || is_a_copy() => continue,
                 // The account and the region are in the ARN, and belong to no resource.
                 false if arn.contains(&format!(":{text}:")) => continue,
                 false if leaf.is_secret || is_distinctive(&text) => Kind::Computed,
@@ -240,7 +247,7 @@ mod tests {
         from_plain(json).as_object().unwrap().clone()
     }
 
-    /// Each object is its name, its inputs and its other outputs, and depends on those before it.
+    /// Each object is its name, its inputs and its other outputs, and depends on the first.
     fn known(objects: &[(&str, Json, Json)]) -> References {
         let mut references = References::default();
         for (index, (name, inputs, computed)) in objects.iter().enumerate() {
@@ -250,7 +257,13 @@ mod tests {
                 inputs.keys().map(|key| (key.clone(), Property::optional(Type::Any))).collect();
             let (urn, (taken, _)) =
                 (Urn::new("s", "p", None, "x:y:Z", name), references.find(&inputs, Scope::All));
-            references.add((index, &urn), (&inputs, &ObjectType { properties }), &outputs, &taken);
+            references.add(
+                (index, &urn),
+                Scope::Dependencies(&[[0].into()]),
+                (&inputs, &ObjectType { properties }),
+                &outputs,
+                &taken,
+            );
         }
         references
     }
@@ -282,12 +295,14 @@ mod tests {
             ("rules", json!({"bucket": "my-logs"}), json!({"id": "my-logs"})),
             ("other", json!({"bucket": "others"}), json!({"id": "others", "zone": "Z3AQ"})),
             ("port", json!({"min": 1024}), json!({"id": "8443", "result": 8443})),
+            ("alias", json!({}), json!({"targetArn": "arn:1234567:vpc/vpc-1a"})),
             ("twin", json!({}), json!({"id": "same-1"})),
             ("twin2", json!({}), json!({"id": "same-1"})),
         ]);
-        let all = [0, 1, 2, 4, 5, 6];
+        let all = [0, 1, 2, 4, 5, 6, 7];
         for (key, value, expected) in [
             ("vpcId", json!("vpc-1a"), "<vpc.id>"),
+            ("source", json!("arn:1234567:vpc/vpc-1a"), "<vpc.arn>"),
             ("target", json!("my-logs"), "<logs.bucket>"),
             ("port", json!(8443), "<port.result>"),
             ("text", json!("é [\"arn:my-logs/*\"] vpc-1a"), "é [\"<logs.arn>/*\"] <vpc.id>"),
@@ -303,6 +318,6 @@ mod tests {
         ] {
             assert_eq!(written(&references, &all, key, value), expected, "{key}");
         }
-        assert_eq!(written(&references, &[6], "one", json!("same-1")), "<twin2.id>");
+        assert_eq!(written(&references, &[7], "one", json!("same-1")), "<twin2.id>");
     }
 }

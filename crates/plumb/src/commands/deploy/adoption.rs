@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use plumb_display::Options;
+use plumb_checkpoint::Document;
 use plumb_engine::{Outcome, Run, Status};
 use plumb_lang_yaml::ConfigSecret;
 use plumb_model::{Event, ResourceChanges, Settings, Step, StepOp};
@@ -74,8 +74,12 @@ impl Deployment<'_> {
         file.save()
     }
 
-    /// The state is as it was if this fails, as far as the backend can tell.
-    pub async fn save_adopted(&mut self, mut snapshot: Snapshot) -> Result {
+    /// Calls `on_saved` unless the state is certainly as it was.
+    pub async fn save_adopted(
+        &mut self,
+        mut snapshot: Snapshot,
+        on_saved: impl FnOnce(),
+    ) -> Result {
         let (Some(file), Some(writer)) = (&mut self.file, &self.writer) else {
             return Err(Error::internal());
         };
@@ -83,13 +87,19 @@ impl Deployment<'_> {
         if self.cancel.is_cancelled() {
             return Err(self.request.cancelled());
         }
-        if let Err(error) = writer.save(&snapshot, Some(sealer)).await {
-            // The answer may have been lost after the write, or only a backup may have failed.
-            let stored = self.stack.load().await.map(|stored| stored.snapshot.resources.len());
-            if stored.ok() != Some(snapshot.resources.len()) {
-                return Err(error.into());
-            }
-            self.context.warn(format!("the state is saved, but: {}", error.diagnostic.message));
+        let saved = writer.save(&snapshot, Some(sealer)).await;
+        // After a failure, only the answer may have been lost.
+        let is_unchanged =
+            |stored: Document| stored.snapshot.resources.len() == self.snapshot.resources.len();
+        if saved.is_ok() || !self.stack.load().await.is_ok_and(is_unchanged) {
+            on_saved();
+            saved.map_err(|error| {
+                Error::from(error).with_hint(
+                    "the state may have been saved, so the program is kept; see with `plumb stack`",
+                )
+            })?;
+        } else {
+            saved?;
         }
         self.snapshot = snapshot;
         Ok(())
@@ -103,7 +113,7 @@ impl Deployment<'_> {
     }
 
     fn show_imports(&self, snapshot: &Snapshot, preview: bool) -> Result<Outcome> {
-        let options = Options { preview, ..self.request.display.clone() };
+        let options = self.display_options(preview);
         let (stack, config) = (self.stack.label(), &self.settings.config);
         let mut screen =
             Screen::open(self.context, self.request, &stack, config, &self.news, options)?;

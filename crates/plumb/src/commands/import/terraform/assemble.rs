@@ -40,7 +40,10 @@ pub fn assemble(
             let schema = providers[object.provider].schema.resource(resource.type_token.as_str());
             let schema = schema.map_err(Error::new)?.ok_or_else(Error::internal)?;
             let inputs = (&*resource.inputs, &schema.inputs);
-            references.add((index, &resource.urn), inputs, &resource.outputs, &own.expressions);
+            let scope = Scope::Dependencies(&object.dependencies);
+            let mut outputs = (*resource.outputs).clone();
+            outputs.extend(resource.id.as_deref().map(|id| ("id".into(), id.into())));
+            references.add((index, &resource.urn), scope, inputs, &outputs, &own.expressions);
             links.resources.insert(resource.urn.clone(), own);
         }
     }

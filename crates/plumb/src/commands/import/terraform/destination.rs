@@ -39,7 +39,8 @@ impl Destination<'_> {
             && !folder.join("Main.json").exists();
         let has_entries =
             |node: &&plumb_yaml::Node| node.as_mapping().is_some_and(|it| !it.is_empty());
-        match project.settings.tree.get("resources").filter(has_entries) {
+        let section = |name| project.settings.tree.get(name).filter(has_entries);
+        match ["resources", "variables", "outputs"].into_iter().find_map(section) {
             Some(resources) if is_program => {
                 let message = format!("{} would take the place of this program", path.display());
                 let hint = "adopt the state in a project of its own, or give --out another name and merge the two";

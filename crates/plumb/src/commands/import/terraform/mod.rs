@@ -68,8 +68,7 @@ pub async fn run(context: &Context, request: &Request, wanted: Wanted<'_>) -> Re
         undo.watch(&deployment.stack.file_path()?)?;
         deployment.store_secrets(&adoption.program.secrets).await?;
         wanted.destination.create(&adoption.program.text, &mut undo)?;
-        deployment.save_adopted(adoption.snapshot).await?;
-        undo.keep();
+        deployment.save_adopted(adoption.snapshot, || undo.keep()).await?;
         let recorded = deployment.record_adoption(started).await;
         wanted.destination.conclude(context, &adoption.program.text, is_program);
         recorded

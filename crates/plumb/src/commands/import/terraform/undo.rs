@@ -26,7 +26,7 @@ impl<'a> Undo<'a> {
         self.earlier.push((path.to_owned(), None));
     }
 
-    pub fn keep(mut self) {
+    pub fn keep(&mut self) {
         self.earlier.clear();
     }
 }
