@@ -10,6 +10,7 @@ use plumb_diag::Diagnostic;
 use plumb_model::{EPHEMERAL_KEY, SourceMap};
 use plumb_value::{PropertyMap, PropertyPath, Urn, Value};
 
+use crate::register::Job;
 use crate::run::{Fallible, Run};
 
 /// A shorter text turns up inside other secrets by chance, so it must match in full.
@@ -49,6 +50,15 @@ fn holds(value: &Value, text: &str) -> bool {
 }
 
 impl Run {
+    pub fn require_storable_trigger(&self, job: &Job) -> Fallible {
+        let trigger = &job.goal.replacement_trigger;
+        if !trigger.contains_secrets() {
+            return Ok(());
+        }
+        let values = [("replacementTrigger".to_owned(), trigger.clone())].into();
+        self.require_storable(&values, None, &job.goal.urn, &job.source)
+    }
+
     /// `values` are checked inputs, which have lost their write-only ones, or outputs.
     pub fn require_storable(
         &self,

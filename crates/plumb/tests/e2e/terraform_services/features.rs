@@ -36,7 +36,7 @@ outputs:
 }
 
 #[test]
-fn an_ephemeral_value_is_opened_by_each_run_closed_and_never_stored() {
+fn an_ephemeral_value_is_opened_by_each_run_and_never_stored() {
     let stack = project(
         &["random", "tls"],
         "
@@ -51,8 +51,7 @@ outputs:
   algorithm: ${key.algorithm}
 ",
     );
-    let calls = ["OpenEphemeralResource", "CloseEphemeralResource"];
-    assert_eq!(count_calls(&stack, &["up", "--yes"], calls)[0], 2);
+    assert_eq!(count_calls(&stack, &["up", "--yes"], ["OpenEphemeralResource"]), [2]);
     stack.assert_clean();
 
     let program = stack.read("Pulumi.yaml");
@@ -62,6 +61,11 @@ outputs:
             "pet: {type: 'random:Pet'}",
             "file: {type: 'host:File', properties: {path: a, content: '${key.privateKeyPem}'}}",
             "content",
+        ),
+        (
+            "Pet'}",
+            "Pet', options: {replacementTrigger: '${key.privateKeyPem}'}}",
+            "replacementTrigger",
         ),
         ("algorithm: ${key.algorithm}", "pem: ${key.privateKeyPem}", "pem"),
     ] {
