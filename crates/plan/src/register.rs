@@ -131,6 +131,7 @@ impl Run {
         let inputs = std::mem::take(Arc::make_mut(&mut job.goal.inputs));
         job.goal.inputs = Arc::new(self.admit(inputs, &job.goal.urn, &job.source).await?);
         self.require_known(&job)?;
+        self.require_storable_trigger(&job)?;
         self.gate_declaration(&job)?;
         job.handler = self.handler_for(&job.goal, &job.source).await?;
         if job.alias.is_some() {
