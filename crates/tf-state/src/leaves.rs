@@ -20,9 +20,11 @@ impl Leaf<'_> {
 
     /// The name of the property that holds it, or its list.
     pub(crate) fn key(&self) -> &str {
-        let name =
-            |segment| if let &Segment::Key(ref key) = segment { Some(key.as_str()) } else { None };
-        self.path.0.iter().rev().find_map(name).unwrap_or_default()
+        let mut keys = self.path.0.iter().filter_map(|segment| match segment {
+            Segment::Key(key) => Some(key.as_str()),
+            _ => None,
+        });
+        keys.next_back().unwrap_or_default()
     }
 }
 
