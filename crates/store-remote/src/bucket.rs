@@ -4,6 +4,7 @@ use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
+use futures_util::TryFutureExt;
 use plumb_store::Listed;
 
 use crate::Settings;
@@ -89,7 +90,9 @@ impl Bucket {
                 Put::Written { version } => return Ok(Ok(Condition::at(version))),
                 Put::Unsupported => self.lacks_conditions.store(true, Ordering::Relaxed),
                 Put::Conflict => {
-                    return match self.driver.get(&key).await? {
+                    // MinIO hangs up after a refusal without saying so, which may catch one read.
+                    let found = self.driver.get(&key).or_else(|_| self.driver.get(&key)).await?;
+                    return match found {
                         // An earlier attempt got through, and its reply was lost.
                         Some(found) if found.content == *content => {
                             Ok(Ok(Condition::at(found.version)))

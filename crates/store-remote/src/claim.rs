@@ -212,10 +212,16 @@ impl Claim for RemoteClaim {
         Ok(())
     }
 
-    async fn take_over(&self, _: &dyn BlobStore, key: &str) -> io::Result<bool> {
-        let ((mut head, mut condition), pieces) =
+    /// The pieces are listed before the head is taken, so none of them can be a successor's.
+    async fn prepare(&self, key: &str) -> io::Result<()> {
+        let (head, pieces) =
             tokio::try_join!(Head::read(&self.bucket, key), Piece::list(&self.bucket, key))?;
-        *locked(&self.journal) = Journal { key: key.into(), head: None, pieces };
+        *locked(&self.journal) = Journal { key: key.into(), head: Some(head), pieces };
+        Ok(())
+    }
+
+    async fn take_over(&self, _: &dyn BlobStore, key: &str) -> io::Result<bool> {
+        let (mut head, mut condition) = self.head()?;
         for _ in 0..HEAD_ATTEMPTS {
             match self
                 .swap_head(key, head.next(self.name(), head.journal.clone()), &condition)

@@ -82,6 +82,11 @@ pub trait Claim: Send + Sync {
     /// Called once this is the only claim: makes the writes that earlier holders have begun fail.
     async fn fence(&self) -> io::Result<()>;
 
+    /// Reads ahead what [`Self::take_over`] needs, while rivals are still being looked for.
+    async fn prepare(&self, _key: &str) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Called after [`Self::fence`] with the key that this claim may append to. Returns whether
     /// that object exists. `store` is the one that made the claim, here and below.
     async fn take_over(&self, store: &dyn BlobStore, key: &str) -> io::Result<bool> {

@@ -189,14 +189,17 @@ impl Lock {
         let Some(lock) = Lock::claim(backend, stack).await? else {
             return Ok(Attempt::Collided(holders));
         };
-        let others = backend.holders_but(stack, &lock.key, &dead).await?;
+        let journal = stack.journal_key();
+        let prepared =
+            async { lock.guard("read", &journal, lock.claim.prepare(&journal).await).await };
+        let (others, ()) =
+            tokio::try_join!(backend.holders_but(stack, &lock.key, &dead), prepared)?;
         let (dead, rivals): (Vec<_>, Vec<_>) = others.into_iter().partition(is_dead);
         if !rivals.is_empty() {
             lock.release().await?;
             return Ok(Attempt::Collided(rivals));
         }
         lock.guard("clear", &stack.scratch_folder(), lock.claim.fence().await).await?;
-        let journal = stack.journal_key();
         let has_journal = lock.claim.take_over(&*backend.blobs, &journal).await;
         let has_journal = lock.guard("take over", &journal, has_journal).await?;
         lock.keep_for_journal(has_journal);

@@ -78,8 +78,16 @@ impl Base {
 impl Backend {
     /// Takes the lock of an existing stack, waiting up to `timeout` for a holder that is not dead.
     pub async fn lock(&self, stack: &StackRef, timeout: Duration) -> Result<StackWriter> {
-        self.current_variant(stack).await?;
-        self.lock_name(stack, timeout).await
+        if !self.blobs.is_remote() {
+            self.current_variant(stack).await?;
+            return self.lock_name(stack, timeout).await;
+        }
+        // Side by side, which saves a round trip.
+        match tokio::join!(self.current_variant(stack), self.lock_name(stack, timeout)) {
+            (Ok(_), locked) => locked,
+            (Err(error), Ok(writer)) => writer.release().await.and(Err(error)),
+            (Err(error), Err(_)) => Err(error),
+        }
     }
 
     /// The stack need not exist.
