@@ -232,7 +232,11 @@ impl Harness {
     }
 
     pub async fn invoke(&self, member: &str, arguments: Json) -> ProviderResult<PropertyMap> {
-        let (token, arguments) = (token(&self.package, member), properties(arguments));
+        self.call(token(&self.package, member), arguments).await
+    }
+
+    pub async fn call(&self, token: String, arguments: Json) -> ProviderResult<PropertyMap> {
+        let arguments = properties(arguments);
         let (monitor, log) = (Monitor::channel().0, Log::channel().0);
         let context =
             RunContext { settings: Arc::default(), monitor, log, schemas: Arc::new(NoSchemas) };

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use plumb_cty::Step;
 use plumb_host_tf::StateInstance;
-use plumb_model::{EPHEMERAL_KEY, ReadPurpose};
-use plumb_ports::Log;
+use plumb_model::{EPHEMERAL_KEY, PackageDeclaration, ReadPurpose};
+use plumb_ports::{Launcher, Log};
 use plumb_proto::tfplugin6::*;
-use plumb_testkit::{Json, json, wait_until};
+use plumb_testkit::{Json, json, tools, wait_until};
 use prost::Message;
-use tokio_stream::wrappers::UnixListenerStream;
+use tokio_stream::wrappers::{TcpListenerStream, UnixListenerStream};
 use tonic::body::Body;
 use tonic::codegen::http;
 use tonic::{Request, Response, Status};
@@ -248,4 +248,38 @@ async fn an_instance_of_a_terraform_state_is_adopted_with_its_identity_and_secre
     assert!(
         adopter.adopt(&new.urn, &flat).await.unwrap_err().to_string().contains("newer provider")
     );
+}
+
+#[tokio::test]
+async fn a_running_provider_may_listen_on_tcp() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = json!({"Network": "tcp", "String": listener.local_addr().unwrap().to_string()});
+    let service = tower::service_fn(|request| route(Seen::default(), request));
+    tokio::spawn(
+        tonic::transport::Server::builder()
+            .serve_with_incoming(service, TcpListenerStream::new(listener)),
+    );
+    let running = json!({"acme/new": {"ProtocolVersion": 6, "Addr": address}}).to_string();
+    let (sandbox, log) = (sandbox(), Log::channel().0);
+    let launcher = launcher(&sandbox).with_running_providers(&running).unwrap();
+    let declaration = PackageDeclaration {
+        parameters: vec!["acme/new".into(), "1.2.3".into()],
+        ..Default::default()
+    };
+    let provider =
+        launcher.launch(&launcher.resolve(&declaration, &log).await.unwrap(), &log).await.unwrap();
+    let schema = provider.schema().await.unwrap();
+    assert_eq!(
+        (schema.version(), schema.resource_tokens()),
+        (Some("1.2.3"), vec!["new:index/box:Box".into()])
+    );
+}
+
+#[tokio::test]
+async fn the_providers_method_gives_its_configuration_under_terraforms_names() {
+    let helm = Harness::launch(sandbox(), &tools::terraform_source("helm")).await;
+    helm.configure(json!({"burstLimit": 50})).await.unwrap();
+    let reply = helm.call("pulumi:providers:helm/terraformConfig".into(), json!({})).await.unwrap();
+    let settings = reply["result"].as_object().unwrap();
+    assert_eq!(settings["burst_limit"], properties(json!({"it": {"secret": 50}}))["it"]);
 }
