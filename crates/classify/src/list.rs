@@ -61,9 +61,10 @@ impl<'g> Walk<'g> {
             let is_sorted = (was_rewritten && moves(Side::Applied, Side::Baseline))
                 || (is_rewritten && moves(Side::Program, Side::After));
             // Nothing says that this list takes additions, so one changes the declared value.
-            let has_grown =
-                lists[Side::Remote as usize].len() > lists[Side::Baseline as usize].len();
-            if is_sorted && self.guide.learn && !(has_grown && baseline.is_some()) {
+            let length = |side: Side| lists[side as usize].len();
+            let has_grown = (baseline.is_some() && length(Side::Remote) > length(Side::Baseline))
+                || length(Side::After) > length(Side::Program);
+            if is_sorted && self.guide.learn && !has_grown {
                 // The server keeps an order of its own, so an index would pair strangers.
                 return Some(self.unordered(
                     sides,

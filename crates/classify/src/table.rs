@@ -27,6 +27,14 @@ pub(crate) struct Scope<'a> {
     pub in_text: bool,
 }
 
+impl Scope<'_> {
+    /// Whether this is a value for the server to choose, and a flag on it is about it alone.
+    fn names_default(&self) -> bool {
+        self.defaulted_at
+            .is_some_and(|depth| self.shared_depth.is_none_or(|shared| depth <= shared))
+    }
+}
+
 /// How the values of one field relate.
 pub(crate) struct Facts {
     pub edited: bool,
@@ -111,6 +119,12 @@ pub(crate) fn look_up(sides: Sides, facts: &Facts, scope: &Scope, guide: &Guide)
         return Some(edited(sides, facts, scope, guide));
     }
     if facts.remote_is_program {
+        // An empty value that is the provider's to choose is flagged when it plans to fill it.
+        let is_reconfigured =
+            guide.reconfigured && !guide.exact_state && scope.shared_depth.is_none();
+        if given(program).is_none() && (scope.names_default() || is_reconfigured) {
+            return None;
+        }
         let reason =
             if given(program).is_some() { Reason::Normalized } else { Reason::BackendDefault };
         let row = Row { is_silent: facts.flagged == Action::Skip, ..Row::skip(reason) };
@@ -186,11 +200,10 @@ fn undeclared(sides: Sides, facts: &Facts, scope: &Scope, guide: &Guide) -> Row 
         Row::skip(Reason::BackendDefault).by(default)
     } else if scope.is_released {
         Row::new(Verdict::Released, Reason::RemoteAddition)
-    } else if let Some(depth) = scope.defaulted_at {
+    } else if scope.defaulted_at.is_some() {
         // Left alone, a provider keeps such a value. If it plans another, it has a reason.
         let reason = if is_old { Reason::ProviderRequested } else { Reason::RemoteChanged };
-        let is_named = scope.shared_depth.is_none_or(|shared| depth <= shared);
-        match (is_named, scope.remote_additions) {
+        match (scope.names_default(), scope.remote_additions) {
             (true, Some(_)) if facts.flagged != Action::Skip => addition(scope),
             (true, _) => Row::open(reason, Reason::BackendDefault).resting_on(Source::ProviderRule),
             (false, _) => Row::skip(Reason::BackendDefault).resting_on(Source::ProviderRule),

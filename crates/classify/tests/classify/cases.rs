@@ -101,6 +101,27 @@ fn a_value_that_the_provider_plans_for_itself_is_not_taken_for_a_default() {
 }
 
 #[test]
+fn an_empty_value_that_the_provider_plans_to_fill_is_not_skipped() {
+    let (declared, remote, none) =
+        (PropertyMap::new(), map(json!({"tagsAll": {}})), RuleSet::default());
+    let subject = Subject {
+        applied: &declared,
+        program: &declared,
+        remote: &remote,
+        baseline: Some(&remote),
+    };
+    let flags: Flags = [("tagsAll.team".parse().unwrap(), Action::Update)].into_iter().collect();
+    let shape = Shape::Object([("tagsAll".to_owned(), (Role::Defaulted, Shape::Any))].into());
+    let profile = Profile::with_shape(shape).with_exact_state();
+    let classified = classify(subject, &Guide::new(&none, &profile, TYPE, "b"), &flags);
+    assert_eq!(classified.second_diff(true), None);
+    assert_eq!(
+        classified.entries().iter().map(line).collect::<Vec<_>>(),
+        ["tagsAll.team update provider_requested"]
+    );
+}
+
+#[test]
 fn an_unknown_is_at_its_own_path_and_keeps_a_gate_open() {
     let applied = map(json!({"c": {"policy": "p", "n": 1}}));
     let remote = map(json!({"c": {"policy": "p", "n": 1, "added": 2}}));
