@@ -1,5 +1,6 @@
 //! AWS: the region, the endpoints and the signature of requests.
 
+mod files;
 mod options;
 mod sources;
 mod sts;
@@ -137,7 +138,7 @@ fn named_profile(environment: &Environment) -> Option<&str> {
 }
 
 async fn load_profile(environment: &Environment, name: &str) -> Result<Profile> {
-    let loaded = SharedConfig::new().with_profile(name).load(&environment.context()).await;
+    let loaded = SharedConfig::new().with_profile(name).load(&files::context(environment)).await;
     loaded.map_err(|error| {
         let config = environment.get("AWS_CONFIG_FILE").unwrap_or("~/.aws/config");
         let keys = environment.get("AWS_SHARED_CREDENTIALS_FILE").unwrap_or("~/.aws/credentials");

@@ -89,7 +89,7 @@ impl Aws {
         if let Some(arn) = get("role_arn") {
             return Box::pin(self.profile_role(&profile, arn, chain)).await.map(Some);
         }
-        let context = self.environment.context();
+        let context = super::files::context(&self.environment);
         if get("sso_account_id").or(get("sso_role_name")).is_some() {
             let mut sso = SSOCredentialProvider::new().with_profile(name);
             if let Some(url) = self.configured_endpoint("sso")? {

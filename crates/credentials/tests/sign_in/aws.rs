@@ -38,7 +38,7 @@ async fn signer(aws: &Aws) -> String {
 #[tokio::test]
 async fn a_urls_profile_wins_over_the_environment_and_that_over_the_files() {
     let machine = Machine::new(|_, _| Message::reply(404, ""));
-    let keys = "[default]\r\naws_access_key_id = DEFAULT\r\naws_secret_access_key = s\r\n[work]\r\naws_access_key_id = WORK\r\naws_secret_access_key = s\r\n";
+    let keys = "[default]\r\naws_access_key_id = DEFAULT\r\naws_secret_access_key = s\r\n[work]\r\nAWS_ACCESS_KEY_ID = \"WORK\" # since May\r\naws_secret_access_key = s\r\n";
     let utf16: Vec<u8> =
         "\u{feff}".encode_utf16().chain(keys.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     machine.file(".aws/credentials", utf16);
