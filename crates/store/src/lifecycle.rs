@@ -105,6 +105,7 @@ impl StackWriter {
     async fn erase(&self, backups: bool) -> Result<()> {
         let (stack, lock) = (self.stack(), self.lock());
         let variants = self.backend().checkpoint_variants(stack).await?;
+        self.progress().variants = None;
         if let Some(key) =
             variants.last().filter(|_| !backups).map(|codec| stack.checkpoint_key(*codec))
         {

@@ -9,7 +9,7 @@ use plumb_state::{Change, JournalEntry, Ledger, Snapshot};
 use crate::compression::decompress;
 use crate::error::itemize;
 use crate::lock::Lock;
-use crate::{Backend, ErrorKind, Result, StackRef, StoreError, off_thread};
+use crate::{Backend, Compression, ErrorKind, Result, StackRef, StoreError, off_thread};
 
 /// Whether to refuse a snapshot that breaks the integrity rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub(crate) struct Stored {
     /// Of the checkpoint's bytes. Empty unless a writer has read it, or it is needed for a journal.
     pub hash: String,
     pub journal: Leftover,
+    /// The codecs in which the checkpoint was found.
+    pub variants: Vec<Compression>,
 }
 
 /// What became of the journal that was found with a checkpoint.
@@ -81,7 +83,8 @@ impl Backend {
             let journal = self.blobs.get_appended(&journal_key).await;
             journal.map_err(|error| self.failure("read", &journal_key, error))
         };
-        let (journal, codec) = tokio::try_join!(journal, self.current_variant(stack))?;
+        let (journal, variants) = tokio::try_join!(journal, self.checkpoint_variants(stack))?;
+        let codec = *variants.last().ok_or_else(|| self.not_found(stack))?;
         let fetch = |key: String| async move {
             let bytes =
                 if let Some(lock) = lock { lock.get(&key).await? } else { self.get(&key).await? };
@@ -110,7 +113,7 @@ impl Backend {
             let journal = journal.map_or(Leftover::None, |bytes| {
                 continue_with(decode_journal(&journal_name, &bytes), &journal_name, &mut document, &hash)
             });
-            Ok(Stored { document, hash, journal })
+            Ok(Stored { document, hash, journal, variants })
         })
         .await
     }

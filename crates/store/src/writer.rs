@@ -14,7 +14,7 @@ use crate::error::itemize;
 use crate::layout::stamp;
 use crate::load::{self, Leftover, Stored, integrity_errors};
 use crate::lock::Lock;
-use crate::{Backend, ErrorKind, Integrity, Result, StackRef, StoreError, off_thread};
+use crate::{Backend, Compression, ErrorKind, Integrity, Result, StackRef, StoreError, off_thread};
 
 const WRITER_VERSION: &str = concat!("plumb-", env!("CARGO_PKG_VERSION"));
 
@@ -33,6 +33,8 @@ pub(crate) struct Progress {
     pub journal: JournalFile,
     /// Counts checkpoints written, so that a journal notices when its base is gone.
     pub generation: u64,
+    /// The codecs in which the checkpoint exists, if that is known.
+    pub variants: Option<Vec<Compression>>,
     notices: Vec<Diagnostic>,
 }
 
@@ -135,7 +137,22 @@ impl StackWriter {
     }
 
     pub(crate) async fn read(&self) -> Result<Stored> {
-        self.backend().read(self.stack(), Some(self.lock())).await
+        let stored = self.backend().read(self.stack(), Some(self.lock())).await?;
+        self.progress().variants = Some(stored.variants.clone());
+        Ok(stored)
+    }
+
+    /// On a remote store, what was seen under the lock saves a round trip.
+    async fn variants(&self) -> Result<Vec<Compression>> {
+        let known = self.progress().variants.clone().filter(|_| self.backend().blobs.is_remote());
+        match known {
+            Some(variants) => Ok(variants),
+            None => self.backend().checkpoint_variants(self.stack()).await,
+        }
+    }
+
+    pub(crate) async fn current_variant(&self) -> Result<Compression> {
+        self.variants().await?.pop().ok_or_else(|| self.backend().not_found(self.stack()))
     }
 
     async fn read_and_catch_up(&self) -> Result<Stored> {
@@ -144,7 +161,7 @@ impl StackWriter {
     }
 
     async fn adopt(&self, stored: Stored, integrity: Integrity) -> Result<Document> {
-        let Stored { mut document, hash, journal } = stored;
+        let Stored { mut document, hash, journal, .. } = stored;
         load::check(self.stack(), &document, integrity)?;
         let mut file = JournalFile::Absent;
         match journal {
@@ -263,8 +280,8 @@ impl StackWriter {
                 base,
             ))
         });
-        let ((bytes, base), variants) =
-            tokio::try_join!(encoded, backend.checkpoint_variants(stack))?;
+        let ((bytes, base), variants) = tokio::try_join!(encoded, self.variants())?;
+        self.progress().variants = None;
         // Only an object that was read through the lock is replaced conditionally.
         let is_read = self.progress().base.is_some() && variants.last() == Some(&codec);
         if backend.blobs.is_remote() && !is_read {
@@ -284,6 +301,7 @@ impl StackWriter {
         for stale in variants.into_iter().filter(|other| *other != codec) {
             lock.delete(&stack.checkpoint_key(stale)).await?;
         }
+        self.progress().variants = Some(vec![codec]);
         self.retire_journal().await?;
         if backend.options.retain_checkpoints {
             lock.copy(&key, &format!("{key}.{}", stamp())).await?;

@@ -92,7 +92,7 @@ impl Place {
                 let put = async |key| {
                     claim.put(&format!(".pulumi/{key}"), content.to_vec().into()).await.unwrap()
                 };
-                stream::iter(keys).for_each_concurrent(8, |key| put(key)).await;
+                stream::iter(keys).for_each_concurrent(8, &put).await;
                 claim.release().await.unwrap();
             }
         }

@@ -25,6 +25,8 @@ pub enum Fate {
     LoseReply,
 }
 
+/// Serves one client, with the server's port and the current rule.
+type Relay = fn(TcpStream, u16, &dyn Fn(&Message) -> Fate) -> io::Result<()>;
 type Rule = Arc<dyn Fn(&Message) -> Fate + Send + Sync>;
 
 /// It passes everything on until it gets a rule. The `Host` header stays, so signatures hold.
@@ -63,10 +65,7 @@ impl Proxy {
         self.set_rule(|_| Fate::Pass);
     }
 
-    fn start(
-        server: u16,
-        relay: fn(TcpStream, u16, &dyn Fn(&Message) -> Fate) -> io::Result<()>,
-    ) -> Self {
+    fn start(server: u16, relay: Relay) -> Self {
         let rule: Arc<RwLock<Rule>> = Arc::new(RwLock::new(Arc::new(|_| Fate::Pass)));
         let current = Arc::clone(&rule);
         let judge = move |request: &Message| {
