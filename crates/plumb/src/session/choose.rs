@@ -201,7 +201,7 @@ impl Stack {
         match (file, file.map(StackFile::provider).transpose()?.flatten()) {
             (_, Some(provider)) => keys.open(&provider).await,
             (Some(file), None) if file.is_encrypted() => Err(self.lost_salt(file)),
-            (_, None) => keys.create().await,
+            (_, None) => keys.create_for(file).await,
         }
     }
 

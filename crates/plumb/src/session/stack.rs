@@ -79,7 +79,7 @@ impl Stack {
     pub async fn key(&self, file: &mut StackFile) -> Result<Key> {
         let key = match self.existing_key(file).await? {
             Some(key) => key,
-            None => self.session.keys.create().await?,
+            None => self.session.keys.create_for(Some(file)).await?,
         };
         if file.provider()?.is_none() {
             file.set_key(&key)?;
