@@ -158,7 +158,7 @@ impl StackWriter {
     /// Adds an operation to the history, with a copy of the checkpoint as it is now, and a backup.
     pub async fn record(&self, record: &UpdateRecord) -> Result<()> {
         let (backend, stack, lock) = (self.backend(), self.stack(), self.lock());
-        let codec = backend.current_variant(stack).await?;
+        let codec = self.current_variant().await?;
         let (checkpoint, extension) = (stack.checkpoint_key(codec), codec.extension());
         let (name, stamp) = (stack.name(), stamp());
         let prefix = format!("{}/{name}-{stamp}", stack.history_folder());
