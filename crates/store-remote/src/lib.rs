@@ -15,6 +15,7 @@ mod patience;
 mod postgres;
 mod s3;
 mod store;
+mod xml;
 
 use std::sync::Arc;
 use std::time::Duration;

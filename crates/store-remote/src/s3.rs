@@ -13,6 +13,7 @@ use crate::address::Address;
 use crate::driver::{
     Cause, Condition, Driver, Failure, Object, Outcome, Page, Put, below, escaped_path,
 };
+use crate::xml::{Refusal, entity_tag, parse, refusal};
 
 const ENCRYPTIONS: [&str; 4] = ["AES256", "aws:kms", "aws:kms:dsse", "aws:fsx"];
 
@@ -25,13 +26,6 @@ pub(crate) struct S3 {
     /// Headers for every object that is written.
     encryption: Vec<(&'static str, String)>,
     timeout: Duration,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "PascalCase", default)]
-struct Refusal {
-    code: String,
-    message: String,
 }
 
 #[derive(Deserialize)]
@@ -174,8 +168,7 @@ impl Driver for S3 {
         if !answer.is_success() {
             return Err(self.failure(&answer));
         }
-        let listing: Listing =
-            quick_xml::de::from_reader(&answer.body[..]).map_err(|_| Failure::garbled())?;
+        let listing: Listing = parse(&answer)?;
         let mut page = Page::default();
         if listing.is_truncated {
             page.next = Some(
@@ -264,17 +257,9 @@ fn bucket_url(mut endpoint: Url, bucket: &str, path_style: bool) -> Url {
     }
 }
 
-fn refusal(answer: &Answer) -> Refusal {
-    quick_xml::de::from_reader(&answer.body[..]).unwrap_or_default()
-}
-
 /// A missing bucket, or a proxy's own 404, must not pass for a missing state or lock.
 fn is_missing_key(answer: &Answer) -> bool {
     refusal(answer).code == "NoSuchKey"
-}
-
-fn entity_tag(answer: &Answer) -> String {
-    answer.header("etag").unwrap_or_default().to_owned()
 }
 
 #[cfg(test)]

@@ -17,6 +17,7 @@ use crate::address::Address;
 use crate::driver::{
     Cause, Condition, Driver, Failure, Object, Outcome, Page, Put, below, escaped_path,
 };
+use crate::xml::{Refusal, entity_tag, parse, refusal};
 
 const API_VERSION: &str = "2023-11-03";
 
@@ -25,13 +26,6 @@ pub(crate) struct Container {
     account: Account,
     url: Url,
     timeout: Duration,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "PascalCase", default)]
-struct Refusal {
-    code: String,
-    message: String,
 }
 
 #[derive(Deserialize)]
@@ -106,8 +100,7 @@ impl Driver for Container {
         if !answer.is_success() {
             return Err(failure(&answer));
         }
-        let listing: Listing =
-            quick_xml::de::from_reader(xml(&answer)).map_err(|_| Failure::garbled())?;
+        let listing: Listing = parse(&answer)?;
         let mut page = Page { next: listing.next_marker, ..Page::default() };
         for entry in listing.blobs.entries {
             match entry {
@@ -149,16 +142,6 @@ impl Driver for Container {
     }
 }
 
-/// The service starts its documents with a byte order mark.
-fn xml(answer: &Answer) -> &[u8] {
-    answer.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&answer.body)
-}
-
-fn refusal(answer: &Answer) -> Refusal {
-    let refusal: Refusal = quick_xml::de::from_reader(xml(answer)).unwrap_or_default();
-    Refusal { code: answer.header("x-ms-error-code").map_or(refusal.code, String::from), ..refusal }
-}
-
 fn failure(answer: &Answer) -> Failure {
     let Refusal { code, message } = refusal(answer);
     let failure = Failure::answered(answer, &code, &message);
@@ -170,8 +153,4 @@ fn failure(answer: &Answer) -> Failure {
         }
         _ => failure,
     }
-}
-
-fn entity_tag(answer: &Answer) -> String {
-    answer.header("etag").unwrap_or_default().to_owned()
 }

@@ -4,7 +4,7 @@ mod outages;
 mod peer;
 mod proofs;
 
-use plumb_testkit::services::{Postgres, RemoteBackend, Store};
+use plumb_testkit::services::{Fate, Postgres, RemoteBackend, Store};
 use plumb_testkit::{Running, Sandbox};
 
 const UP: [&str; 3] = ["up", "--yes", "--skip-preview"];
@@ -103,4 +103,36 @@ fn a_cancelled_run_starts_no_further_step_and_its_result_overwrites_nothing() {
     let pushed = outages::follow_advice(&sandbox, &ended).fails();
     pushed.says("something else has changed the stack").says("::gate (ID");
     assert_eq!(other.export().0, before);
+}
+
+#[test]
+fn creates_that_were_journalled_ahead_wait_for_their_turn_and_for_the_lock() {
+    let (proxy, backend) = Store::Gcs.backend().behind_proxy();
+    // A slow journal lets the gates take both turns while the files' intents are on their way.
+    proxy.set_rule(|request| {
+        if request.method() == "POST" && request.target().contains("journal.pieces") {
+            std::thread::sleep(std::time::Duration::from_millis(300));
+        }
+        Fate::Pass
+    });
+    let sandbox = machine(&backend);
+    let file =
+        |n| format!("  f{n}: {{type: host:File, properties: {{path: out/{n}, content: x}}}}\n");
+    let wait = "until [ -e go ]; do sleep 0.02; done";
+    let gate = |n| {
+        format!("  g{n}: {{type: host:Command, properties: {{create: 'touch g{n}; {wait}'}}}}\n")
+    };
+    let resources = (0..6).map(file).chain((0..2).map(gate));
+    sandbox.program(&resources.fold("resources:\n".to_owned(), |all, one| all + &one));
+    std::fs::create_dir(sandbox.path("out")).expect("a folder");
+    let mut run = sandbox.spawn(&[&UP[..], &["--parallel", "2"]].concat());
+    run.wait_until("both gates are reached", || sandbox.exists("g0") && sandbox.exists("g1"));
+
+    sandbox.ok(&["cancel", "--yes"]);
+    let made = sandbox.files("out");
+    sandbox.write("go", "");
+    run.wait().fails().says("lost its lock");
+    assert_eq!(sandbox.files("out"), made);
+    sandbox.ok(&UP);
+    assert_eq!((sandbox.files("out").len(), sandbox.export().names().len()), (6, 8));
 }
