@@ -25,15 +25,14 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let (mut ours, mut theirs) = (Sandbox::new(args.binary.path()?), Sandbox::new(tools::tofu()));
     let clouds = [Moto::start(), Moto::start()];
-    eprintln!("deploying with plumb");
     ours.write("Pulumi.yaml", terraform::AWS_PROGRAM);
     ours.init_aws_stack(&clouds[0]);
-    ours.ok(&["up", "--yes"]);
-    eprintln!("deploying with OpenTofu");
     theirs.init_aws_tofu(&clouds[1]);
     let tofu = |arguments: &[&str]| theirs.command(tools::tofu(), arguments);
-    // moto drops the tags that a bucket is created with, and a second apply puts them on.
-    for _ in 0..2 {
+    // moto drops the tags that a bucket is created with, and a second round puts them on.
+    for round in 1..=2 {
+        eprintln!("deployment {round} of 2");
+        ours.ok(&["up", "--yes"]);
         tofu(&["apply", "-auto-approve"]).run().succeeds();
     }
 

@@ -12,6 +12,9 @@ fn thirty_resources_converge_change_are_imported_and_come_down() {
     stack.init_aws_stack(&moto);
     stack.ok(&["up", "--yes"]).never_says("medlar-and-quince");
     assert_eq!(stack.export().names().len(), terraform::AWS_RESOURCES);
+    // Unlike AWS, moto drops the tags that a bucket is created with. Nothing else is left to do.
+    let second = stack.ok(&["up", "--yes", "--skip-preview"]).says("2 updated").says("tagsAll");
+    second.says("S3Bucket assets  updated").says("S3Bucket logs  updated");
     assert_converged(&stack);
     let state = stack.export();
     assert_eq!(
@@ -42,7 +45,7 @@ fn rules_change_in_place_and_drift_is_put_back(stack: &Sandbox, moto: &Moto) {
     assert!(moto.query("ec2", "Action=DescribeSecurityGroups").contains("<fromPort>8080<"));
 }
 
-/// No input changes, only the provider's plans. It also tags the buckets, which moto creates bare.
+/// No input changes, only the provider's plans.
 fn a_new_default_tag_reaches_every_resource(stack: &Sandbox) {
     stack.write("Pulumi.dev.yaml", stack.read("Pulumi.dev.yaml").replace("shop", "store"));
     stack.ok(&["up", "--yes", "--skip-preview"]);

@@ -72,5 +72,7 @@ fn the_aws_stack_that_the_bridge_deployed_plans_no_change() {
     edit(&stack, "6.46.0]", &format!("6.46.0, --include, '{}']", types.join(",")));
     stack.init_aws_stack(&moto);
     deploy_with_pulumi(&stack, &peer);
+    // Unlike AWS, moto drops the tags that a bucket is created with.
+    stack.pulumi(&peer, &["up", "--yes", "--skip-preview"]).run().succeeds();
     assert_converged(&stack);
 }

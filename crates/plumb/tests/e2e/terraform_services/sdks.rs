@@ -89,6 +89,8 @@ fn typescript_and_python_converge_on_the_same_aws_resources() {
     stack.init_aws_stack(&moto);
     stack.ok(&["up", "--yes"]).says("7 created");
     assert_eq!(stack.outputs(), expected);
+    // Unlike AWS, moto drops the tags that a bucket is created with.
+    stack.ok(&["up", "--yes", "--skip-preview"]).says("S3Bucket assets  updated").says("1 updated");
     stack.ok(&["preview", "--refresh", "--expect-no-changes"]);
 
     generate(stack.python_project(PYTHON), "python");
