@@ -1,0 +1,386 @@
+//! A provider in the terms of plumb's engine, which are also those of Pulumi's protocol.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_model::{
+    Aftermath, CheckRequest, ConfigureRequest, CreateRequest, DeleteRequest, Diff, DiffKind,
+    DiffRequest, InvokeRequest, Partial, PropertyDiff, ProviderError, ProviderResult,
+    ProviderTraits, ReadPurpose, ReadRequest, Recovery, RemoteObject, UpdateRequest,
+};
+use plumb_ports::{Log, RunContext};
+use plumb_schema::{JsonSchema, PackageSchema};
+use plumb_value::{PropertyMap, PropertyPath, Urn, Value};
+
+use crate::lifecycle::{
+    Change, Failure, Managed, Memory, Record, Session, Target, anticipated, fill_defaults,
+    input_view, marked, plain, validate,
+};
+use crate::model::{Structure, into_map};
+use crate::{Context, Description, Protocol, Provider};
+
+/// The hidden output that holds the [`Memory`].
+const MEMORY_KEY: &str = "__plumbApplied";
+
+/// Settings that are the engine's.
+const ENGINE_SETTINGS: [&str; 4] =
+    ["version", "pluginDownloadURL", "parameterization", "__internal"];
+
+/// Serves a provider to an engine in the same process.
+pub struct InProcess<P> {
+    pub(crate) session: Session<P>,
+    log: Log,
+    schema: OnceLock<Result<Arc<JsonSchema>, String>>,
+}
+
+impl<P: Provider> InProcess<P> {
+    /// It sees no environment variables unless it is [given some](Self::with_environment).
+    pub fn new(log: Log) -> Self {
+        InProcess { session: Session::new(Protocol::Pulumi), log, schema: OnceLock::new() }
+    }
+
+    /// One that needs no configuring.
+    pub fn configured(provider: P, log: Log) -> Self {
+        let this = InProcess::new(log);
+        _ = this.session.provider.set(provider);
+        this
+    }
+
+    pub fn with_environment(
+        mut self,
+        variable: impl Fn(&str) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        self.session.environment = Box::new(variable);
+        self
+    }
+
+    /// Calls a data source. With an unknown argument it calls nothing, and its outputs are unknown.
+    pub async fn look_up(
+        &self,
+        token: &str,
+        arguments: &PropertyMap,
+    ) -> ProviderResult<PropertyMap> {
+        let (member, cx) =
+            (self.session.data_source(token)?, self.session.context(&self.log, None, None));
+        let root = member.root(Protocol::Pulumi);
+        cx.warn_if_deprecated(token, &member.description);
+        let found = match arguments.values().any(Value::contains_unknowns) {
+            true => anticipated(root, &plain(arguments)),
+            false => {
+                self.session.look_up(token, arguments, &cx).await.map_err(|it| cx.masked(it))?
+            }
+        };
+        Ok(marked(root, found, &[arguments]))
+    }
+
+    fn begin<'a>(
+        &'a self,
+        urn: &'a Urn,
+        timeout: f64,
+        seen: &[&PropertyMap],
+    ) -> Result<(Target<'a, P>, Context), Diagnostic> {
+        let target = self.session.resource(urn.type_token())?;
+        let usual = listed(&target).and_then(|(description, _)| description.timeout);
+        let asked = Duration::try_from_secs_f64(timeout).ok().filter(|limit| !limit.is_zero());
+        let cx = self.session.context(&self.log, Some(urn), asked.or(usual));
+        seen.iter().flat_map(|map| map.values()).for_each(|value| cx.learn(value));
+        Ok((target, cx))
+    }
+}
+
+fn listed<'a, P>(target: &Target<'a, P>) -> Option<(&'a Description, &'a Structure)> {
+    match target {
+        Target::Typed(managed) => Some((managed.description, managed.root)),
+        Target::Raw(_, listed) => *listed,
+    }
+}
+
+fn own_settings(inputs: &PropertyMap) -> PropertyMap {
+    let mut settings = inputs.clone();
+    settings.retain(|key, _| !ENGINE_SETTINGS.contains(&key.as_str()));
+    settings
+}
+
+fn record(id: &str, outputs: &PropertyMap) -> Record {
+    let mut state = into_map(plain(outputs));
+    let memory = state.remove(MEMORY_KEY).and_then(|text| Memory::parse(text.as_str()?.as_bytes()));
+    Record { id: id.to_owned(), state: state.into(), memory }
+}
+
+/// `sources` say what else is secret.
+fn stored(root: &Structure, record: Record, sources: &[&PropertyMap]) -> RemoteObject {
+    let mut outputs = marked(root, record.state, sources);
+    if let Some(memory) = record.memory {
+        let is_secret = root.has_field(&|field| field.secret && field.is_input())
+            || sources.iter().flat_map(|map| map.values()).any(Value::contains_secrets);
+        outputs.insert(MEMORY_KEY.into(), Value::from(memory.to_text()).secret_if(is_secret));
+    }
+    RemoteObject { id: Some(record.id), outputs, ..RemoteObject::default() }
+}
+
+fn written(
+    outcome: Result<Record, Failure>,
+    root: &Structure,
+    inputs: &PropertyMap,
+) -> ProviderResult<RemoteObject> {
+    let Failure { error, left } = match outcome {
+        Ok(record) => return Ok(stored(root, record, &[inputs])),
+        Err(failure) => failure,
+    };
+    let Some(left) = left else { return Err(error) };
+    let partial = Partial {
+        object: RemoteObject { inputs: Some(inputs.clone()), ..stored(root, *left, &[inputs]) },
+        reasons: error.diagnostics.iter().map(|problem| problem.message.clone()).collect(),
+        taint: false,
+    };
+    Err(ProviderError { aftermath: Aftermath::Partial(Box::new(partial)), ..error })
+}
+
+fn previewed(root: &Structure, state: Value, inputs: &PropertyMap) -> RemoteObject {
+    RemoteObject { outputs: marked(root, state, &[inputs]), ..RemoteObject::default() }
+}
+
+fn diff_of(changes: &[Change]) -> Diff {
+    let keys = |test: fn(&&Change) -> bool| {
+        let keys = changes.iter().filter(test).filter_map(|change| change.path.root_key());
+        keys.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
+    };
+    let detail = |change: &Change| {
+        let diff = PropertyDiff { kind: change.kind, replace: change.replaces, input_diff: false };
+        (change.path.clone(), diff)
+    };
+    Diff {
+        changed: Some(!changes.is_empty()),
+        changed_keys: keys(|_| true),
+        replace_keys: keys(|change| change.replaces),
+        detailed: Some(changes.iter().map(detail).collect()),
+        ..Diff::default()
+    }
+}
+
+fn diff<P: Provider>(
+    managed: &Managed<P>,
+    request: &DiffRequest,
+    cx: &Context,
+) -> ProviderResult<Diff> {
+    let DiffRequest { id, inputs, old_outputs, ignore_changes, .. } = request;
+    let planned = managed.plan(&record(id, old_outputs), &plain(inputs))?;
+    let mut changes = planned.changes;
+    changes.retain(|change| !ignore_changes.iter().any(|ignored| ignored.contains(&change.path)));
+    if !changes.is_empty() {
+        planned.warnings.iter().for_each(|warning| cx.warn(warning));
+    }
+    for change in &mut changes {
+        // The keys inside a secret are secret too.
+        let is_veiled = |length: &usize| {
+            let above = PropertyPath(change.path.0[..*length].to_vec());
+            [inputs, old_outputs]
+                .iter()
+                .any(|side| above.get(side).is_some_and(|it| it.is_secret()))
+        };
+        if let Some(length) = (1..change.path.0.len()).find(is_veiled) {
+            change.path.0.truncate(length);
+            change.kind = DiffKind::Update;
+        }
+    }
+    // A value that has become secret must not stay readable in the outputs.
+    for key in inputs.keys().filter(|key| inputs[*key].contains_secrets()) {
+        let is_changed = changes.iter().any(|change| change.path.root_key() == Some(key));
+        if !is_changed && old_outputs.get(key).is_some_and(|old| !old.contains_secrets()) {
+            changes.push(Change {
+                path: PropertyPath::key(key),
+                kind: DiffKind::Update,
+                replaces: false,
+            });
+        }
+    }
+    let replacing: Vec<Change> = changes.iter().filter(|change| change.replaces).cloned().collect();
+    Ok(Diff { delete_before_replace: managed.keeps_identity(&replacing), ..diff_of(&changes) })
+}
+
+async fn read<P: Provider>(
+    managed: &Managed<'_, P>,
+    request: &ReadRequest,
+    cx: &Context,
+) -> ProviderResult<Option<RemoteObject>> {
+    let (root, sources) = (managed.root, [&*request.inputs, &*request.outputs]);
+    let old = record(&request.id, &request.outputs);
+    let (found, inputs) = if cx.is_import {
+        let Some(imported) = managed.import(&old.id, &old.state, cx).await? else {
+            return Ok(None);
+        };
+        (imported.0, marked(root, imported.1, &sources))
+    } else {
+        // After an interrupted create, the inputs are all that the state has.
+        let state = if request.outputs.is_empty() { plain(&request.inputs) } else { old.state };
+        let Some(found) = managed.read(Record { state, ..old }, cx).await? else { return Ok(None) };
+        let declared = plain(&request.inputs);
+        let actual = marked(root, input_view(root, &found.state, &declared), &sources);
+        let mut inputs = PropertyMap::clone(&request.inputs);
+        for change in managed.changes(&found, &declared) {
+            let Some(key) = change.path.root_key() else { continue };
+            match actual.get(key) {
+                Some(value) => inputs.insert(key.to_owned(), value.clone()),
+                None => inputs.remove(key),
+            };
+        }
+        (found, inputs)
+    };
+    Ok(Some(RemoteObject { inputs: Some(inputs), ..stored(root, found, &sources) }))
+}
+
+#[async_trait]
+impl<P: Provider> plumb_ports::Provider for InProcess<P> {
+    async fn schema(&self) -> Result<Arc<dyn PackageSchema>, Diagnostic> {
+        let parse = || JsonSchema::parse(crate::document::schema_of(&self.session)).map(Arc::new);
+        Ok(self.schema.get_or_init(parse).clone().map_err(Diagnostic::error)?)
+    }
+
+    /// Settings from the environment stay out of the result, and so out of the state.
+    async fn check_config(&self, request: CheckRequest) -> ProviderResult<PropertyMap> {
+        let cx = self.session.context(&self.log, Some(&request.urn), None);
+        cx.weigh(self.session.check_settings(&own_settings(&request.inputs), false).1)?;
+        Ok(marked(&self.session.settings, Arc::unwrap_or_clone(request.inputs).into(), &[]))
+    }
+
+    async fn diff_config(&self, request: DiffRequest) -> ProviderResult<Diff> {
+        let change = |key: &String| Change {
+            path: PropertyPath::key(key),
+            kind: DiffKind::Update,
+            replaces: self.session.settings.by_name(key).is_some_and(|field| field.replace),
+        };
+        let differing = Value::differing_keys(&request.old_inputs, &request.inputs);
+        let changes: Vec<Change> =
+            differing.filter(|key| *key != "__internal").map(change).collect();
+        Ok(Diff { detailed: None, ..diff_of(&changes) })
+    }
+
+    async fn configure(&self, request: ConfigureRequest) -> ProviderResult<ProviderTraits> {
+        let cx = self.session.context(&self.log, None, None);
+        let configured = self.session.configure(&own_settings(&request.inputs), &cx).await;
+        configured.map_err(|error| cx.masked(error))?;
+        Ok(ProviderTraits { supports_preview: true, ..ProviderTraits::default() })
+    }
+
+    async fn check(&self, request: CheckRequest) -> ProviderResult<PropertyMap> {
+        let (target, cx) = self.begin(&request.urn, 0.0, &[&request.inputs])?;
+        let (token, mut inputs) = (request.urn.type_token(), Arc::unwrap_or_clone(request.inputs));
+        let mut problems = Diagnostics::default();
+        if let Some((description, root)) = listed(&target) {
+            cx.warn_if_deprecated(token, description);
+            fill_defaults(root, &mut inputs);
+            let checked = Value::Object(inputs);
+            problems = validate(root, token, &checked);
+            inputs = marked(root, checked, &[]);
+        }
+        if let Target::Raw(raw, _) = target {
+            problems.extend(raw.check(&mut inputs));
+        }
+        cx.weigh(problems).map(|()| inputs)
+    }
+
+    async fn diff(&self, request: DiffRequest) -> ProviderResult<Diff> {
+        let urn = request.urn.clone();
+        let (target, cx) = self.begin(&urn, 0.0, &[&request.inputs, &request.old_outputs])?;
+        let outcome = match target {
+            Target::Typed(managed) => {
+                diff(&Managed { ignore_changes: &request.ignore_changes, ..managed }, &request, &cx)
+            }
+            Target::Raw(raw, _) => raw.diff(self.session.provider()?, request, &cx).await,
+        };
+        outcome.map_err(|error| cx.masked(error))
+    }
+
+    async fn mapping(&self, key: &str) -> Option<Vec<u8>> {
+        (key == plumb_drift::MAPPING_KEY).then(|| crate::document::rules_of(&self.session).into())
+    }
+
+    async fn confirm_absent(&self, request: CreateRequest) -> ProviderResult<()> {
+        match self.session.resource(request.urn.clone().type_token())? {
+            Target::Raw(raw, _) => raw.confirm_absent(self.session.provider()?, request).await,
+            Target::Typed(_) => Ok(()),
+        }
+    }
+
+    async fn create(&self, request: CreateRequest) -> ProviderResult<RemoteObject> {
+        let (urn, inputs) = (request.urn.clone(), Arc::clone(&request.inputs));
+        let (target, cx) = self.begin(&urn, request.timeout, &[&inputs])?;
+        let outcome = match target {
+            Target::Typed(Managed { root, .. }) if request.preview => {
+                Ok(previewed(root, anticipated(root, &plain(&inputs)), &inputs))
+            }
+            Target::Typed(managed) => {
+                written(managed.create(&plain(&inputs), &cx).await, managed.root, &inputs)
+            }
+            Target::Raw(raw, _) => raw.create(self.session.provider()?, request, &cx).await,
+        };
+        outcome.map_err(|error| cx.masked(error))
+    }
+
+    async fn recover_create(&self, request: CreateRequest) -> ProviderResult<Recovery> {
+        match self.session.resource(request.urn.clone().type_token())? {
+            Target::Raw(raw, _) => raw.recover(self.session.provider()?, request).await,
+            Target::Typed(_) => Ok(Recovery::Unknown),
+        }
+    }
+
+    async fn read(&self, request: ReadRequest) -> ProviderResult<Option<RemoteObject>> {
+        let urn = request.urn.clone();
+        let (target, mut cx) =
+            self.begin(&urn, request.timeout, &[&request.inputs, &request.outputs])?;
+        cx.is_import = request.purpose != ReadPurpose::Refresh;
+        let outcome = match target {
+            Target::Typed(managed) => read(&managed, &request, &cx).await,
+            Target::Raw(raw, _) => raw.read(self.session.provider()?, request, &cx).await,
+        };
+        outcome.map_err(|error| cx.masked(error))
+    }
+
+    async fn update(&self, request: UpdateRequest) -> ProviderResult<RemoteObject> {
+        let DiffRequest { urn, id, inputs, old_outputs, ignore_changes, .. } =
+            request.change.clone();
+        let (mut target, cx) = self.begin(&urn, request.timeout, &[&inputs, &old_outputs])?;
+        if let Target::Typed(managed) = &mut target {
+            managed.ignore_changes = &ignore_changes;
+        }
+        let outcome = match target {
+            Target::Typed(managed) if request.preview => {
+                let planned = managed.plan(&record(&id, &old_outputs), &plain(&inputs));
+                planned.map(|planned| previewed(managed.root, planned.state, &inputs))
+            }
+            Target::Typed(managed) => {
+                let updated =
+                    managed.update(&record(&id, &old_outputs), &plain(&inputs), &cx).await;
+                written(updated, managed.root, &inputs)
+            }
+            Target::Raw(raw, _) => raw.update(self.session.provider()?, request, &cx).await,
+        };
+        outcome.map_err(|error| cx.masked(error))
+    }
+
+    async fn delete(&self, request: DeleteRequest) -> ProviderResult<()> {
+        let urn = request.urn.clone();
+        let (target, cx) =
+            self.begin(&urn, request.timeout, &[&request.inputs, &request.outputs])?;
+        listed(&target).and_then(|(it, _)| it.on_delete).into_iter().for_each(|note| cx.warn(note));
+        let outcome = match target {
+            Target::Typed(managed) => managed
+                .delete(&record(&request.id, &request.outputs), &cx)
+                .await
+                .map_err(Into::into),
+            Target::Raw(raw, _) => raw.delete(self.session.provider()?, request, &cx).await,
+        };
+        outcome.map_err(|error| cx.masked(error))
+    }
+
+    async fn invoke(&self, request: InvokeRequest, _: &RunContext) -> ProviderResult<PropertyMap> {
+        self.look_up(&request.token, &request.arguments).await
+    }
+
+    async fn cancel(&self) {
+        self.session.cancelled.cancel();
+    }
+}
