@@ -1,0 +1,28 @@
+//! A sandbox in which plumb, Pulumi and OpenTofu all find a provider that this workspace builds.
+
+use std::path::Path;
+
+use crate::Sandbox;
+
+impl Sandbox {
+    /// `binary` serves `package`, which OpenTofu knows as `example.com/plumb/<package>` and runs
+    /// without an `init`. `plumb` must have been built beside it.
+    #[track_caller]
+    pub fn for_provider(binary: impl AsRef<Path>, package: &str) -> Sandbox {
+        let plumb = binary.as_ref().with_file_name("plumb");
+        assert!(plumb.is_file(), "{} is missing: run `cargo build -p plumb`", plumb.display());
+        let mut sandbox = Sandbox::new(plumb);
+        let folder = sandbox.root().join("provider");
+        std::fs::create_dir(&folder).expect("a folder in the sandbox");
+        for prefix in ["pulumi-resource", "terraform-provider"] {
+            let link = folder.join(format!("{prefix}-{package}"));
+            std::os::unix::fs::symlink(&binary, link).expect("a link in the sandbox");
+        }
+        let settings = folder.join("tofurc");
+        let place = format!("\"example.com/plumb/{package}\" = {folder:?}");
+        let text = format!("provider_installation {{\n  dev_overrides {{\n    {place}\n  }}\n}}\n");
+        sandbox.write(&settings, text);
+        sandbox.prepend_path(folder).set_env("TF_CLI_CONFIG_FILE", settings);
+        sandbox
+    }
+}
