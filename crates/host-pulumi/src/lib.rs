@@ -14,7 +14,8 @@ mod restore;
 mod server;
 mod source;
 mod status;
-mod wire;
+
+use plumb_pulumi_wire as wire;
 
 pub use launcher::{HostSettings, PulumiLauncher};
 pub use automation::{EventStream, InlineProgram};

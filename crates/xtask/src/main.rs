@@ -10,6 +10,7 @@ mod cost;
 mod layers;
 mod programs;
 mod proto;
+mod provider_start;
 mod race;
 mod soak;
 
@@ -38,6 +39,8 @@ enum Task {
     BenchClassify(bench_classify::Args),
     /// Run large Node and Python programs, and compare plumb's CPU time with theirs
     Programs(programs::Args),
+    /// Measure the CPU time that a provider binary takes to start, under each protocol
+    ProviderStart(provider_start::Args),
     /// Kill `up` at random moments, and check that nothing is lost
     Soak(soak::Args),
     /// Race processes for one stack on each backend, and check that no two both write
@@ -56,6 +59,7 @@ fn main() -> ExitCode {
         Task::Programs(args) => programs::run(&args),
         Task::Race(args) => race::run(&args),
         Task::BenchRemote(args) => bench_remote::run(&args),
+        Task::ProviderStart(args) => provider_start::run(&args),
         Task::Soak(args) => soak::run(&args),
     };
     match result {
