@@ -23,9 +23,11 @@ impl Run {
         resource.delete_before_replace = job.options.delete_before_replace;
         resource.source = job.source.clone();
         let verdict = match self.outside.send_on(Errand::Inspect(Box::new(resource))).await {
-            Ok(answer) => self.heed(answer)?,
-            Err(errors) => return Err(self.fail_on(&state.urn, &job.source, errors)),
+            Ok(answer) => self.heed(answer),
+            Err(errors) => Err(self.fail_on(&state.urn, &job.source, errors)),
         };
+        // What has left the program may be what the refused resource was to take over from.
+        let verdict = verdict.inspect_err(|Halt| self.forgo_deletes())?;
         let Some(mut remediated) = verdict.remediated else { return Ok((*state.inputs).clone()) };
         marks::copy_marks(&mut remediated, &state.inputs);
         self.admit(remediated, &state.urn, &job.source).await

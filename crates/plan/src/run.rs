@@ -257,6 +257,11 @@ impl Run {
         }
     }
 
+    /// Keeps a run that goes on after a failure from its deletes.
+    pub fn forgo_deletes(&self) {
+        self.incomplete.set(true);
+    }
+
     pub fn fail(&self, diagnostic: Diagnostic) -> Halt {
         self.report(diagnostic);
         self.note_failure();
