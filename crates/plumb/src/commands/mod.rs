@@ -15,6 +15,7 @@ pub mod package;
 pub mod plugin;
 pub mod policy;
 pub mod preview;
+pub mod provider;
 pub mod refresh;
 pub mod stack;
 pub mod state;
@@ -57,6 +58,8 @@ pub enum Command {
     Policy(policy::Args),
     /// Add packages to a project, and generate their SDKs and docs
     Package(package::Args),
+    /// Test a provider
+    Provider(provider::Args),
     /// Manage installed plugins
     Plugin(plugin::Args),
     /// Install the plugins that the project needs
@@ -89,6 +92,7 @@ impl Command {
             Command::State(args) => state::run(context, args).await,
             Command::Policy(args) => policy::run(context, args).await,
             Command::Package(args) => package::run(context, args).await,
+            Command::Provider(args) => provider::run(context, args).await,
             Command::Plugin(args) => plugin::run(context, args).await,
             Command::Install(args) => install::run(context, args).await,
             Command::Login(args) => login::run(context, args).await,

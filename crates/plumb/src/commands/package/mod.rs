@@ -3,7 +3,7 @@
 mod link;
 mod output;
 mod project;
-mod source;
+pub mod source;
 
 use std::path::PathBuf;
 

@@ -10,7 +10,7 @@ use plumb_model::{PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN};
 use plumb_ports::{Launcher, Log, LogMessage, Provider};
 
 use crate::commands::deploy::terraform;
-use crate::commands::plugin::{code, progress, setup};
+use crate::commands::plugin::{code, first_party, progress, setup};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::session::{self, ProjectFile};
@@ -33,7 +33,7 @@ pub struct Schema {
     pub text: String,
 }
 
-fn is_path(source: &str) -> bool {
+pub fn is_path(source: &str) -> bool {
     source.starts_with(['.', '/'])
 }
 
@@ -130,7 +130,7 @@ pub async fn from_provider(
     Ok(Schema { origin: format!("the schema of `{}`", declared.source), text: text? })
 }
 
-fn plugin_launcher(
+pub fn plugin_launcher(
     context: &Context,
     project: Option<&ProjectFile>,
     root: &Path,
@@ -142,7 +142,7 @@ fn plugin_launcher(
         project: project.map(ProjectFile::name).unwrap_or_default().to_owned(),
         root: root.to_owned(),
         directory: root.to_owned(),
-        packages: vec![declared.clone()],
+        packages: [first_party::declarations(project)?, vec![declared.clone()]].concat(),
         environment: std::env::vars_os().collect(),
         log_flags: Vec::new(),
     };
