@@ -30,6 +30,9 @@ pub const PROJECT_KEYS: [&str; 16] = [
     "plumb",
 ];
 
+/// The providers that come with plumb.
+const FIRST_PARTY: [&str; 2] = ["devzero", "qdrant-cloud"];
+
 /// `Pulumi.yaml`. Paths are as written, relative to its folder.
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -49,6 +52,8 @@ pub struct Project {
     pub refresh: bool,
     pub packages: Vec<PackageDeclaration>,
     pub plugins: Plugins,
+    /// `plumb.providers`.
+    pub first_party: Vec<(String, Span)>,
     pub drift: plumb_drift::RuleSet,
     /// The whole file, in which a YAML program lives too.
     pub tree: Node,
@@ -77,7 +82,6 @@ impl Project {
         let mut reader = Reader::default();
         let name = read_name(&mut reader, &tree);
         let (config, stack_config_dir) = read_config(&mut reader, &tree, &name);
-        check_own_settings(&mut reader, &tree);
         Ok(Project {
             name,
             runtime: field(&tree, "runtime").and_then(|node| read_runtime(&mut reader, node)),
@@ -94,6 +98,7 @@ impl Project {
             refresh: read_refresh(&mut reader, &tree),
             packages: packages::read_packages(&mut reader, &tree),
             plugins: packages::read_plugins(&mut reader, &tree),
+            first_party: read_first_party(&mut reader, &tree),
             drift: crate::drift::read(&mut reader, &tree),
             required_version: read_required_version(&mut reader, &tree),
             warnings: reader.finish()?,
@@ -201,17 +206,24 @@ fn read_required_version(reader: &mut Reader, tree: &Node) -> Option<(VersionRan
     Some((range?, node.span().clone()))
 }
 
-fn check_own_settings(reader: &mut Reader, tree: &Node) {
+fn read_first_party(reader: &mut Reader, tree: &Node) -> Vec<(String, Span)> {
     let Some(settings) = reader.section(tree, "plumb", &["providers", "drift", "dependsOn"]) else {
-        return;
+        return Vec::new();
     };
+    let mut listed = Vec::new();
     for provider in reader.list(settings, "providers") {
-        if let Some(name) = reader.text(provider, "a provider's name") {
-            let problem = Diagnostic::error(format!(
-                "this release of plumb has no first-party provider `{name}`"
-            ))
-            .with_hint("remove it from `plumb.providers` to use the official plugin");
-            reader.report(provider, problem);
+        match reader.text(provider, "a provider's name") {
+            Some(name) if FIRST_PARTY.contains(&name.as_str()) => {
+                listed.push((name, provider.span().clone()));
+            }
+            Some(name) => {
+                let message = format!("this release of plumb has no first-party provider `{name}`");
+                let problem = Diagnostic::error(message)
+                    .with_hint("remove it from `plumb.providers` to use the official plugin");
+                reader.report(provider, problem.suggesting(&name, FIRST_PARTY));
+            }
+            None => {}
         }
     }
+    listed
 }

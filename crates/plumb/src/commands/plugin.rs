@@ -1,6 +1,7 @@
 //! `plumb plugin`.
 
 pub mod code;
+pub mod first_party;
 pub mod install;
 mod list;
 pub mod progress;

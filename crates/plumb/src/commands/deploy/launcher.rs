@@ -13,7 +13,7 @@ use plumb_ports::{Launcher, Log, Provider};
 
 use super::other_stacks::OtherStacks;
 use super::plugin_news::PluginNews;
-use crate::commands::plugin::{code, setup};
+use crate::commands::plugin::{code, first_party, setup};
 use crate::context::Context;
 use crate::error::Result;
 use crate::session::Stack;
@@ -39,11 +39,13 @@ impl Router {
         let name = stack.name.project().to_owned();
         let installer = setup::terraform(context, project.map(|_| &*root), news.observer())?;
         let terraform = super::terraform::launcher(context, &root)?.with_installer(installer);
+        let mut packages = first_party::declarations(project)?;
+        packages.extend(project.iter().flat_map(|project| project.settings.packages.clone()));
         let pulumi = HostSettings {
             project: name.clone(),
             root: root.clone(),
             directory: folder.to_owned(),
-            packages: project.map(|project| project.settings.packages.clone()).unwrap_or_default(),
+            packages,
             environment: std::env::vars_os().collect(),
             log_flags: log_flags(context),
         };

@@ -57,6 +57,8 @@ pub async fn plugins(context: &Context, project: &ProjectFile) -> Result<BTreeSe
             plugins.insert(Plugin::from(&package));
         }
     }
+    plugins
+        .retain(|plugin| project.settings.first_party.iter().all(|(own, _)| *own != plugin.name));
     Ok(plugins)
 }
 
