@@ -9,13 +9,15 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use crate::{Sandbox, tools};
+use crate::{HttpServer, Reply, Sandbox, tools};
 
 const SITE_PACKAGES: &str = "lib/python3.11/site-packages";
 
-/// The discard port, where no registry answers.
-const NO_REGISTRY: &str = "http://127.0.0.1:9";
+/// A registry of ours that has no package.
+static NO_REGISTRY: LazyLock<HttpServer> =
+    LazyLock::new(|| HttpServer::start(|_, _| Reply::status(404)));
 
 /// Which release of an SDK a project gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,7 +162,7 @@ impl Sandbox {
             ("npm_config_fetch_retries", "0"),
             ("npm_config_fund", "false"),
             ("npm_config_offline", "true"),
-            ("npm_config_registry", NO_REGISTRY),
+            ("npm_config_registry", &NO_REGISTRY.url()),
             ("npm_config_update_notifier", "false"),
             ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
             ("PIP_NO_INDEX", "1"),
@@ -169,7 +171,7 @@ impl Sandbox {
             ("UV_OFFLINE", "1"),
             ("UV_PYTHON_DOWNLOADS", "never"),
             ("YARN_DISABLE_SELF_UPDATE_CHECK", "true"),
-            ("YARN_REGISTRY", NO_REGISTRY),
+            ("YARN_REGISTRY", &NO_REGISTRY.url()),
         ] {
             self.set_env(name, value);
         }
