@@ -43,6 +43,9 @@ struct Envelope {
     wrapped: bool,
     /// There are fields of the oldest checkpoints, which have no envelope.
     bare: bool,
+    /// Such a checkpoint of a stack that was never deployed has only its name and configuration.
+    named: bool,
+    foreign: bool,
     terraform: bool,
 }
 
@@ -79,7 +82,8 @@ fn read_document(text: &str) -> Parsed<Document> {
 
 impl Envelope {
     fn field(&mut self, reader: &mut Reader, key: &str) -> Parsed<()> {
-        self.bare |= matches!(key, "stack" | "target");
+        self.named |= matches!(key, "stack" | "target");
+        self.foreign |= !matches!(key, "stack" | "target" | "config");
         self.terraform |= key == "terraform_version";
         match key {
             "version" => self.version = Some((reader.offset(), reader.count()?)),
@@ -113,7 +117,7 @@ impl Envelope {
             _ if self.terraform => Err(Fault::new(0, "it is a Terraform state")
                 .with_hint("use a file that `stack export` wrote")),
             0 if self.wrapped => Err(Fault::new(0, "it has no `version`")),
-            0 if self.bare => Ok(0),
+            0 if self.bare || (self.named && !self.foreign) => Ok(0),
             version if self.wrapped => Ok(version),
             _ => Err(Fault::new(0, "it has neither a `deployment` nor a `checkpoint`")),
         }

@@ -37,6 +37,16 @@ fn every_field() -> serde_json::Value {
 }
 
 #[test]
+fn a_file_that_merely_names_a_stack_is_no_empty_checkpoint() {
+    let decode = |document: serde_json::Value| {
+        plumb_checkpoint::decode("a.json", document.to_string().into())
+    };
+    assert!(decode(json!({"stack": "dev", "config": {}})).unwrap().snapshot.resources.is_empty());
+    let error = decode(json!({"stack": "dev", "steps": []})).unwrap_err();
+    assert!(error.message.contains("neither a `deployment` nor a `checkpoint`"), "{error}");
+}
+
+#[test]
 fn every_field_survives_a_checkpoint_and_an_export() {
     let original = every_field();
     let document = read(&serde_json::to_string_pretty(&original).unwrap());
