@@ -31,7 +31,7 @@ const ABSENT: &[(&str, &str, Reason)] = &[
     ("config", "env", Reason::Cloud),
     ("install", "--use-language-version-tools", USE_PULUMI),
     ("login", "--default-org --insecure --oidc-*", Reason::Cloud),
-    ("package", "delete publish", Reason::Cloud),
+    ("package", "delete publish remove", Reason::Cloud),
     ("package", "get-mapping new pack-sdk publish-sdk", USE_PULUMI),
     ("package add, package gen-sdk, package get-schema, package info", "--extension", USE_PULUMI),
     ("package gen-sdk", "--overlays", USE_PULUMI),

@@ -203,11 +203,9 @@ fn outside_its_project_a_stack_can_be_destroyed_unless_it_has_host_resources() {
 fn flags_that_plumb_lacks_are_refused_by_name() {
     let sandbox = deployed(&files(&[("a", "one")]));
     for (command, flag) in [
-        ("up", "--plan=plan.json"),
-        ("up", "--client=127.0.0.1:1"),
         ("up", "--attach-debugger"),
-        ("up", "--event-log=tcp://127.0.0.1:1"),
-        ("import", "--from=terraform"),
+        ("destroy", "--remote"),
+        ("import", "--generate-resources=list.json"),
     ] {
         let name = flag.split('=').next().unwrap_or(flag);
         sandbox.run(&[command, "--yes", flag]).exits_with(1).stderr_has(name);

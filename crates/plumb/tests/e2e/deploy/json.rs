@@ -83,11 +83,12 @@ fn an_event_log_that_cannot_be_opened_stops_the_run_before_any_change() {
 }
 
 /// Drops what differs from run to run, what is about the tool and not the stack, and what only one
-/// of the two says: plumb names the keys that force a replacement, and Pulumi marks the old state
+/// of the two says: plumb gives reasons and the keys that force a replacement, and Pulumi marks the old state
 /// of one and fills in its outputs.
 fn comparable(json: &mut Json) {
     const DROPPED: &str = "id provider created modified duration durationSeconds sequence timestamp \
-        sourcePosition stackTrace diagnostics propertyDependencies keys replaceReasons delete";
+        sourcePosition stackTrace diagnostics propertyDependencies keys replaceReasons delete \
+        reasons remoteRead";
     match json {
         Json::Array(items) => items.iter_mut().for_each(comparable),
         Json::Object(fields) => {
