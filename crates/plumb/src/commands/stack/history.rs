@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use plumb_project::{from_json, map_secrets, to_json};
-use plumb_state::Crypter;
+use plumb_project::{from_json, to_json};
 use plumb_store::{Page, UpdateRecord};
 use plumb_value::Value;
 use serde_json::{Value as Json, json};
 
+use super::past_keys::PastKeys;
 use crate::context::Context;
 use crate::error::Result;
 use crate::format::FormatArgs;
 use crate::session::{IfMissing, Key, Session, Stack, StackArg};
 use crate::times;
 
-/// Stands for a secret of an update from before the passphrase was changed.
+/// Stands for a secret of an update whose key is not at hand.
 const UNREADABLE: &str = "ERROR_UNABLE_TO_DECRYPT";
 
 /// The key of a record's `environment` that only plumb writes.
@@ -44,12 +44,12 @@ pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result 
     let context = &session.context;
     let stack = session.stack(flag, IfMissing::Fail).await?;
     let page = Page { size: args.page_size, number: args.page.max(1) };
-    let updates = with_numbers(context, session.backend.numbered_history(&stack.name, page).await?);
+    let updates = session.backend.numbered_history(&stack.name, page).await?;
+    let reveal = args.show_secrets && args.format.is_json();
+    let keys = if reveal { keys_of(&stack, &updates).await? } else { None };
+    let updates = with_numbers(context, updates);
     if args.format.is_json() {
-        let mut values = updates.iter().flat_map(|update| update.config.values());
-        let reveal = args.show_secrets && values.any(|stored| is_sealed(&parsed(stored)));
-        let key = if reveal { key(&stack).await? } else { None };
-        let reports: Vec<_> = updates.iter().map(|update| as_json(update, key.as_ref())).collect();
+        let reports: Vec<_> = updates.iter().map(|update| as_json(update, keys.as_ref())).collect();
         return context.out_json(&reports);
     }
     match (updates.is_empty(), page.number) {
@@ -73,6 +73,25 @@ fn with_numbers(context: &Context, mut updates: Vec<(u64, UpdateRecord)>) -> Vec
         ));
     }
     updates.into_iter().map(|(_, update)| update).collect()
+}
+
+/// The present key, and those of the updates that it does not open. One of them must be at hand.
+async fn keys_of<'a>(
+    stack: &'a Stack,
+    updates: &[(u64, UpdateRecord)],
+) -> Result<Option<PastKeys<'a>>> {
+    let values = |update: &UpdateRecord| update.config.values().map(parsed).collect::<Vec<_>>();
+    if !updates.iter().flat_map(|(_, update)| values(update)).any(|value| is_sealed(&value)) {
+        return Ok(None);
+    }
+    let present = key(stack).await;
+    let mut keys = PastKeys::new(stack, present.as_ref().ok().cloned().flatten());
+    for (version, update) in updates {
+        if values(update).into_iter().any(|value| keys.reveal(value).is_none()) {
+            keys.add_version(*version).await;
+        }
+    }
+    if keys.is_empty() { present.map(|_| None) } else { Ok(Some(keys)) }
 }
 
 async fn key(stack: &Stack) -> Result<Option<Key>> {
@@ -103,9 +122,9 @@ fn as_text(update: &UpdateRecord, full_dates: bool) -> String {
     text
 }
 
-fn as_json(update: &UpdateRecord, key: Option<&Key>) -> Json {
+fn as_json(update: &UpdateRecord, keys: Option<&PastKeys>) -> Json {
     let config: BTreeMap<_, _> =
-        update.config.iter().map(|(name, stored)| (name, config_value(stored, key))).collect();
+        update.config.iter().map(|(name, stored)| (name, config_value(stored, keys))).collect();
     json!({
         "version": update.version,
         "kind": update.kind,
@@ -119,16 +138,15 @@ fn as_json(update: &UpdateRecord, key: Option<&Key>) -> Json {
     })
 }
 
-fn config_value(stored: &Json, key: Option<&Key>) -> Json {
+fn config_value(stored: &Json, keys: Option<&PastKeys>) -> Json {
     let mut value = parsed(stored);
     let secret = is_sealed(&value);
     if secret {
-        let Some(key) = key else { return json!({"secret": true}) };
-        if map_secrets(&mut value, &mut |text| key.manager.decrypt(text).map(Value::String))
-            .is_err()
-        {
+        let Some(keys) = keys else { return json!({"secret": true}) };
+        let Some(revealed) = keys.reveal(value) else {
             return json!({"value": UNREADABLE, "secret": true});
-        }
+        };
+        value = revealed;
     }
     let text = value.as_str().map_or_else(|| to_json(&value), str::to_owned);
     if !matches!(value, Value::Array(_) | Value::Object(_)) {

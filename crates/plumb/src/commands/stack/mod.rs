@@ -9,6 +9,7 @@ mod list;
 mod migrate;
 mod new;
 mod output;
+pub mod past_keys;
 mod remove;
 mod rename;
 mod restore;

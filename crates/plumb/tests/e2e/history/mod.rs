@@ -1,5 +1,6 @@
 //! `stack history`, `stack export --version`, `stack restore` and `stack migrate`.
 
+mod earlier_keys;
 mod migrate;
 mod restore;
 
