@@ -22,7 +22,9 @@ const MAX_NAMED: usize = 10;
 /// What is kept of the events of one run.
 #[derive(Default)]
 struct Watch {
-    holds_deletes: bool,
+    is_preview: bool,
+    /// Code runs that an unknown may cut short: the program's own, or a component's.
+    may_skip: bool,
     held: Vec<Arc<Step>>,
     /// The steps that tell of renames.
     arrivals: Vec<Arc<Step>>,
@@ -35,7 +37,11 @@ impl Watch {
     /// Returns whether the event may be shown now.
     fn passes(&mut self, event: &Event) -> bool {
         let (Event::StepStarted(step) | Event::StepFinished(step)) = event else { return true };
-        let is_held = self.holds_deletes && matches!(step.op, StepOp::Delete | StepOp::Discard);
+        // A provider may build it with code, whatever the language of the program.
+        self.may_skip |=
+            step.new.as_ref().is_some_and(|new| !new.custom && !new.urn.is_root_stack());
+        let is_held =
+            self.is_preview && self.may_skip && matches!(step.op, StepOp::Delete | StepOp::Discard);
         if matches!(event, Event::StepFinished(_)) {
             match step.op {
                 _ if is_held => self.held.push(Arc::clone(step)),
@@ -68,7 +74,7 @@ impl Deployment<'_> {
         }
         let may_skip =
             self.program.as_ref().is_some_and(|program| program.skips_code_on_unknowns());
-        let mut watch = Watch { holds_deletes: may_skip && journal.is_none(), ..Watch::default() };
+        let mut watch = Watch { is_preview: journal.is_none(), may_skip, ..Watch::default() };
         let mut filter = |event| {
             if watch.passes(&event) {
                 show(event);

@@ -82,3 +82,50 @@ fn the_children_of_a_component_whose_provider_is_unknown_are_marked() {
         .says("site-page  not known: the update may keep")
         .never_says("to delete");
 }
+
+#[test]
+fn a_components_apply_under_a_yaml_program_shows_no_false_delete_and_hides_no_protection() {
+    let mut cloud = Cloud::new();
+    cloud.write("boxes/PulumiPlugin.yaml", "runtime: python\n");
+    cloud.write(
+        "boxes/__main__.py",
+        r#"from typing import TypedDict
+import pulumi
+from pulumi.provider.experimental import component_provider_host
+
+class BoxArgs(TypedDict):
+    text: pulumi.Input[str]
+
+class Box(pulumi.ComponentResource):
+    def __init__(self, name: str, args: BoxArgs, opts: pulumi.ResourceOptions | None = None):
+        super().__init__("boxes:index:Box", name, {}, opts)
+        inputs, inside = {"path": "inner", "content": ""}, pulumi.ResourceOptions(parent=self)
+        pulumi.Output.from_input(args["text"]).apply(
+            lambda _: pulumi.CustomResource("host:index:File", "inner", inputs, inside))
+
+component_provider_host(name="boxes", components=[Box])
+"#,
+    );
+    cloud.link_python_sdk("boxes/venv", plumb_testkit::languages::Sdk::Current);
+    let program = |word: &str, rest: &str| {
+        cloud.program(&format!(
+            "packages:
+  boxes: ./boxes
+resources:
+  echo: {{type: 'host:Command', properties: {{create: echo {word}}}}}
+  box: {{type: 'boxes:Box', properties: {{text: '${{echo.stdout}}'}}}}
+{rest}"
+        ))
+    };
+    let guarded = "  guarded: {type: 'host:Password', options: {protect: true}}\n";
+    program("a", guarded);
+    cloud.ok(UP);
+    program("b", guarded);
+    let plan = cloud.ok(&["preview", "--json", "--save-plan", "plan.json"]).json();
+    assert_eq!(step(&plan, "inner")["unseen"], true);
+    cloud.ok(&["up", "--skip-preview", "--plan", "plan.json"]);
+    assert!(cloud.exists("inner"));
+
+    program("b", "");
+    cloud.run(&["preview"]).fails().says("`guarded` cannot be deleted");
+}
