@@ -43,11 +43,7 @@ impl ReviewFlags {
         let plan = self.plan.as_deref().map(Plan::read).transpose()?;
         if let Some(plan) = &plan {
             request.refresh.get_or_insert(plan.refresh);
-            let given = &mut request.settings.selection;
-            let Selection { targets, excludes, replace, .. } = given;
-            if targets.is_empty() && excludes.is_empty() && replace.is_empty() {
-                *given = plan.selection.clone();
-            }
+            complete(&mut request.settings.selection, plan.selection.clone());
         }
         request.review = Review { plan, strict: self.strict, verify: self.verify, save_to: None };
         Ok(())
@@ -135,6 +131,19 @@ impl Deployment<'_> {
 
     fn plan_owner(&self) -> String {
         format!("{}/{}", self.settings.project, self.settings.stack)
+    }
+}
+
+/// Fills in the flags that were not given. `--target` and `--exclude` do not go together, so either
+/// takes the place of both.
+fn complete(given: &mut Selection, planned: Selection) {
+    if given.targets.is_empty() && given.excludes.is_empty() {
+        (given.targets, given.excludes) = (planned.targets, planned.excludes);
+        given.target_dependents |= planned.target_dependents;
+        given.exclude_dependents |= planned.exclude_dependents;
+    }
+    if given.replace.is_empty() {
+        given.replace = planned.replace;
     }
 }
 

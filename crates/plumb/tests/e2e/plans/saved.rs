@@ -168,3 +168,15 @@ fn a_file_that_is_no_plan_of_ours_is_refused_by_name() {
     cloud.run(&["up", "--strict", "--skip-preview"]).fails().says("--strict");
     assert!(cloud.changes().is_empty());
 }
+
+#[test]
+fn a_flag_that_is_given_again_leaves_the_plans_other_flags_in_force() {
+    let cloud = Cloud::new();
+    cloud.resources(&(thing("a", "size: 1", "") + &thing("b", "size: 1", "")));
+    cloud.up();
+    cloud.resources(&(thing("a", "size: 1", "") + &thing("b", "size: 2", "")));
+    cloud.ok(&[SAVE, &["--target", "**::a", "--replace", "**::a"]].concat());
+    cloud.forget_calls();
+    cloud.ok(&[APPLY, &["--target", "**::a"]].concat());
+    assert_eq!(cloud.changes(), ["Create a", "Delete a"]);
+}
