@@ -52,6 +52,9 @@ impl Run {
         match step.op {
             StepOp::Create if step.urn.is_provider() => {}
             StepOp::Create | StepOp::Update => _ = changed.insert(step.urn.clone(), None),
+            StepOp::Read if step.diff.changed == Some(true) => {
+                _ = changed.insert(step.urn.clone(), None)
+            }
             StepOp::Replace | StepOp::CreateReplacement => {
                 _ = changed.insert(step.urn.clone(), replacement())
             }

@@ -126,3 +126,23 @@ fn a_terraform_plan_shows_documents_by_structure_and_finds_drift() {
     std::fs::remove_file(sandbox.path("conf.json")).unwrap();
     sandbox.run(&["drift"]).exits_with(7).says("remote_deleted");
 }
+
+#[test]
+fn a_value_that_another_stack_changed_follows_from_the_reference() {
+    let sandbox = plumb_testkit::Sandbox::new(env!("CARGO_BIN_EXE_plumb"));
+    let deploy_base = |zone: &str| {
+        let program = format!("name: base\nruntime: yaml\noutputs: {{zone: {zone}}}\n");
+        sandbox.write("base/Pulumi.yaml", program);
+        sandbox.ok(&["-C", "base", "up", "--yes", "--skip-preview"]);
+    };
+    deploy_base("north");
+    sandbox.program(
+        r#"resources:
+  base: {type: 'pulumi:pulumi:StackReference', properties: {name: organization/base/dev}}
+  note: {type: 'host:File', properties: {path: note, content: '${base.outputs["zone"]}'}}
+"#,
+    );
+    sandbox.ok(&["up", "--yes", "--skip-preview"]);
+    deploy_base("south");
+    sandbox.ok(&["preview"]).says("# follows from base").never_says("your edit");
+}
