@@ -72,7 +72,7 @@ impl Context {
         let (mut attempts, mut wait) = (1, FIRST_RETRY_WAIT);
         loop {
             match read().await {
-                Err(error) if error.class == Class::Transient => {
+                Err(error) if matches!(error.class, Class::Transient | Class::Unreachable) => {
                     if attempts >= self.attempts || self.pause(wait).await.is_err() {
                         // No outer loop may multiply the attempts.
                         return Err(error.of_class(Class::Failed));

@@ -18,6 +18,7 @@ pub(crate) enum Class {
     Failed,
     NotFound,
     Transient,
+    Unreachable,
     /// From the default [`Resource::update`](crate::Resource::update).
     NoUpdate,
 }
@@ -32,9 +33,15 @@ impl Error {
         Error::new(message).of_class(Class::NotFound)
     }
 
-    /// The service did not answer. A read is tried again; a write never is.
+    /// The service did not answer. A read is tried again; a write never is, and a create stays
+    /// pending, since the object may exist.
     pub fn transient(message: impl fmt::Display) -> Self {
         Error::new(message).of_class(Class::Transient)
+    }
+
+    /// The request never left, as when the connection is refused. A read is tried again.
+    pub fn unreachable(message: impl fmt::Display) -> Self {
+        Error::new(message).of_class(Class::Unreachable)
     }
 
     /// Names the call that failed.
@@ -75,8 +82,12 @@ impl std::error::Error for Error {}
 
 impl From<tonic::Status> for Error {
     fn from(status: tonic::Status) -> Self {
+        let mut causes =
+            std::iter::successors(std::error::Error::source(&status), |it| it.source());
+        let never_left = causes.any(|cause| cause.is::<tonic::ConnectError>());
         Error::new(format!("{} ({:?})", status.message(), status.code())).of_class(
             match status.code() {
+                _ if never_left => Class::Unreachable,
                 Code::NotFound => Class::NotFound,
                 Code::Unavailable | Code::DeadlineExceeded => Class::Transient,
                 _ => Class::Failed,

@@ -76,6 +76,11 @@ impl<P: Provider> InProcess<P> {
         Ok(marked(root, found, &[arguments]))
     }
 
+    /// What a resource's fields say that matters to drift.
+    pub fn drift_shape(&self, token: &str) -> Option<plumb_drift::Shape> {
+        Some(crate::lifecycle::shape(listed(&self.session.resource(token).ok()?)?.1))
+    }
+
     fn begin<'a>(
         &'a self,
         urn: &'a Urn,

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use plumb_classify::Guide;
 use plumb_diag::Diagnostics;
 use plumb_drift::{Profile, RuleSet};
-use plumb_model::ProviderError;
+use plumb_model::{Aftermath, ProviderError};
 use plumb_value::{PropertyPath, Segment, Value};
 
 use super::change::Comparison;
@@ -16,6 +16,9 @@ use super::{Change, Check, Memory, Operations, Plan, Session, fill_defaults, mar
 use crate::error::Class;
 use crate::model::{Field, Kind, Structure, child, into_map};
 use crate::{Context, Description, Error, Provider, Readiness, Result};
+
+const LOST_CREATE: &str =
+    "the request was sent once; if it arrived, the object exists: look for it, and import it";
 
 static NO_PROJECT_RULES: LazyLock<RuleSet> = LazyLock::new(RuleSet::default);
 
@@ -154,12 +157,18 @@ impl<P: Provider> Managed<'_, P> {
         let (provider, wanted) = (self.session.provider()?, decodable(self.root, inputs));
         let written = match self.operations.create(&wanted, provider, cx).await {
             Ok((id, _)) if id.is_empty() => Err(Error::new("the service gave the object no ID")),
-            Err(error) if error.class == Class::Transient => Err(error.with_hint(
-                "the request was sent once; if it arrived, the object exists: look for it, and import it",
-            )),
             other => other,
         };
-        self.finish(written, None, inputs, inputs, cx).await
+        let is_lost = written.as_ref().is_err_and(|error| error.class == Class::Transient);
+        self.finish(written, None, inputs, inputs, cx).await.map_err(|mut failure| {
+            if is_lost && failure.left.is_none() {
+                failure.error.aftermath = Aftermath::Unknown;
+                for problem in failure.error.diagnostics.iter_mut() {
+                    problem.hint.get_or_insert_with(|| LOST_CREATE.to_owned());
+                }
+            }
+            failure
+        })
     }
 
     pub async fn update(
