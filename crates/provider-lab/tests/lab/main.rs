@@ -1,0 +1,9 @@
+//! The provider SDK: each rule in process, and whole lifecycles under plumb, Pulumi and OpenTofu.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod bench;
+mod failures;
+mod hosts;
+mod package;
+mod values;
