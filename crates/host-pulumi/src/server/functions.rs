@@ -24,6 +24,9 @@ impl Session {
         let invocation = transformed.and_then(|()| registration::function(&request, packages));
         let mut result =
             self.perform(&request.tok, invocation, request.source_position.as_ref()).await?;
+        if let Some(result) = &mut result {
+            self.withhold_unopened(&format!("the result of `{}`", request.tok), result);
+        }
         if let Some(resource) = result.as_mut().filter(|_| request.tok == GET_RESOURCE) {
             self.reveal_id(resource);
         }
@@ -71,7 +74,7 @@ impl Session {
         let mut invocation = invocation
             .map_err(|cause| Status::invalid_argument(format!("cannot call `{token}`: {cause}")))?;
         invocation.source = self.run.sources.map(position, Bytes::new());
-        self.run.secret_ids.mark(&mut invocation.arguments);
+        self.run.restore_marks(&mut invocation.arguments);
         self.context.monitor.try_invoke(invocation).await.map_err(|causes| {
             if causes.is_empty() {
                 return self.refused(&format!("a call of `{token}`"));

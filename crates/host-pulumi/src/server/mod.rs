@@ -16,6 +16,7 @@ mod secret_ids;
 mod session;
 mod sources;
 mod transform;
+mod unopened;
 mod version_range;
 
 use std::net::Ipv4Addr;

@@ -30,7 +30,7 @@ impl Session {
             self.run.transform_resource(&mut request, from_node).await.map_err(turn_away)?;
         let mut wanted = registration::resource(&request, packages).map_err(turn_away)?;
         wanted.source = source;
-        self.run.secret_ids.mark(&mut wanted.inputs);
+        self.run.restore_marks(&mut wanted.inputs);
         let is_local_component = wanted.kind == ResourceKind::Component;
         let registered = self.context.monitor.register(wanted).await;
         let mut registered = registered.map_err(|_| self.refused(&subject))?;
@@ -38,6 +38,7 @@ impl Session {
             self.run.lineages.record(registered.urn.as_str(), lineage);
         }
 
+        self.withhold_unopened(&subject, &mut registered.outputs);
         registered.outputs.retain(|_, value| {
             !is_local_component && (request.supports_partial_values || !value.contains_unknowns())
         });
@@ -78,9 +79,10 @@ impl Session {
 
         let mut wanted = registration::read(&request, packages).map_err(turn_away)?;
         wanted.source = source;
-        self.run.secret_ids.mark(&mut wanted.inputs);
+        self.run.restore_marks(&mut wanted.inputs);
         let registered = self.context.monitor.register(wanted).await;
-        let registered = registered.map_err(|_| self.refused(&subject))?;
+        let mut registered = registered.map_err(|_| self.refused(&subject))?;
+        self.withhold_unopened(&subject, &mut registered.outputs);
         let accepts = Accepts {
             secrets: request.accept_secrets,
             resources: request.accept_resources,
@@ -102,7 +104,7 @@ impl Session {
         let urn: Urn = request.urn.parse().map_err(registration::text).map_err(turn_away)?;
         let mut outputs =
             registration::plain_properties(request.outputs.as_deref()).map_err(turn_away)?;
-        self.run.secret_ids.mark(&mut outputs);
+        self.run.restore_marks(&mut outputs);
         if urn.is_root_stack() {
             self.sent_stack_outputs.raise();
         }

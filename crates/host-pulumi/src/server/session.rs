@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex, Weak};
 
 use plumb_diag::{Diagnostic, Diagnostics, Span};
 use plumb_ports::RunContext;
+use plumb_value::PropertyMap;
 use tonic::Status;
 use tonic::metadata::MetadataValue;
 
 use super::attendance::Attendance;
-use super::{callback, lineage, lock, secret_ids, sources};
+use super::{callback, lineage, lock, secret_ids, sources, unopened};
 
 /// Begins every refusal, by which a library's echo of one is known.
 const REFUSAL: &str = "could not register";
@@ -46,6 +47,15 @@ pub(super) struct Shared {
     pub lineages: lineage::Lineages,
     pub secret_ids: secret_ids::SecretIds,
     pub sources: sources::Sources,
+    pub unopened: unopened::Unopened,
+}
+
+impl Shared {
+    /// Gives values from a program the marks that they could not carry on the way to it.
+    pub(super) fn restore_marks(&self, properties: &mut PropertyMap) {
+        self.secret_ids.mark(properties);
+        self.unopened.seal_again(properties);
+    }
 }
 
 #[derive(Default)]
@@ -88,6 +98,16 @@ impl Sessions {
 }
 
 impl Session {
+    /// Readies outputs for a program, which may have no use for the secrets that stay sealed.
+    pub(super) fn withhold_unopened(&self, subject: &str, outputs: &mut PropertyMap) {
+        if self.run.unopened.replace(outputs) {
+            let message = format!(
+                "{subject} has secrets that cannot be decrypted here, so the program must not use them"
+            );
+            self.context.log.report(Diagnostic::warning(message));
+        }
+    }
+
     /// Refuses a faulty request, which the engine never sees.
     pub(super) fn turn_away(&self, subject: &str, cause: &str, span: Option<Span>) -> Status {
         let fault = Diagnostic::error(format!("{REFUSAL} {subject}: {cause}")).at(span);

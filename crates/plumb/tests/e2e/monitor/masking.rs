@@ -35,3 +35,33 @@ fn a_secret_is_masked_however_a_program_spells_or_splits_it() {
     let thrown = up(&cloud, "leaks", &[log]).fails();
     assert_masked(&cloud, &thrown, &["url?key=[secret]", "cannot read [secret]"]);
 }
+
+#[test]
+fn another_stacks_secret_that_cannot_be_decrypted_fails_only_the_program_that_uses_it() {
+    let mut sandbox = plumb_testkit::Sandbox::new(env!("CARGO_BIN_EXE_plumb"));
+    let up = ["up", "--yes", "--skip-preview"];
+    let base = "name: base\nruntime: yaml\noutputs: {zone: north, token: {'fn::secret': quince}}\n";
+    sandbox.write("base/Pulumi.yaml", base);
+    let deploy_base = sandbox.plumb(&[&["-C", "base"], &up[..]].concat());
+    deploy_base.env("PULUMI_CONFIG_PASSPHRASE", "another").run().succeeds();
+    let program = |rest: &str| {
+        format!(
+            "import pulumi
+base = pulumi.StackReference('organization/base/dev')
+pulumi.export('zone', base.get_output('zone'))
+token = pulumi.Output.concat('Bearer ', base.get_output('token'))
+{rest}"
+        )
+    };
+    sandbox.python_project(&program("")).ok(&up).says("cannot be decrypted here");
+    assert_eq!(sandbox.outputs()["zone"], "north");
+
+    for usage in [
+        "pulumi.export('header', token)",
+        "pulumi.CustomResource('host:index:File', 'f', {'path': 'f', 'content': token})",
+    ] {
+        sandbox.write("__main__.py", program(usage));
+        sandbox.run(&up).fails().says("the output `token` of stack `organization/base/dev`");
+    }
+    assert!(!sandbox.exists("f") && sandbox.outputs().get("header").is_none());
+}
