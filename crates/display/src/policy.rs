@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use plumb_diag::{Diagnostic, Severity, Span};
 use plumb_state::ResourceState;
-use plumb_value::Urn;
+use plumb_value::{Urn, Value};
 
 use crate::difference;
 use crate::properties::PropertyWriter;
@@ -160,7 +160,11 @@ impl Report {
     fn describe(&mut self, Remediation { pack, policy, before, after }: &Remediation) {
         let options = &self.options;
         let sides = Sides::between(Some(before), Some(after), options.show_secrets);
-        let changes = difference::between(&sides.old_inputs, &sides.new_inputs);
+        let mut changes = difference::between(&sides.old_inputs, &sides.new_inputs);
+        // An unknown differs even from itself, but the remediation has only passed it on.
+        changes.retain(|change| {
+            !matches!((change.old, change.new), (Some(Value::Unknown), Some(Value::Unknown)))
+        });
         let heading = format!("[remediate] {policy} ({})", pack.label());
         let lines = self.policies.remediations.entry(after.urn.clone()).or_default();
         lines.push(format!("{} on {}", printable(&heading), options.title(&after.urn)));

@@ -81,6 +81,10 @@ fn a_pack_reports_every_violation_on_its_resource_and_stops_an_update_before_it(
         ["bad.txt", "good.txt", "worse.txt"].map(|it| sandbox.exists(it)),
         [false, true, false]
     );
+
+    sandbox.program(&files(&[("successor", "rude")]));
+    run(&sandbox, "up --skip-preview --continue-on-error --policy-pack ../pack").exits_with(1);
+    assert!(sandbox.exists("good.txt"), "a refused resource forgoes the deletes");
     sandbox.assert_no_processes();
 }
 
@@ -140,6 +144,11 @@ fn a_python_pack_is_configured_remediates_and_keeps_a_failed_stack_from_its_dele
         [sandbox.path("Pulumi.yaml"), sandbox.path("key.txt")]
     );
     with_pack("preview --expect-no-changes").succeeds().never_says("[remediate]");
+
+    let source = "  source: {type: 'host:Command', properties: {create: date}}\n";
+    sandbox.program(&(files(&[("late", "'${source.stdout}'")]) + source));
+    (with_pack("preview --show-policy-remediations").says("on host:index:File late"))
+        .never_says("[unknown] => [unknown]");
 
     sandbox.program(&files(&[("forbidden", "x")]));
     with_pack("up -f").exits_with(1).says("[mandatory] hashes").says("starts with 2d71");
