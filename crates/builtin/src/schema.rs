@@ -2,7 +2,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use plumb_diag::{Diagnostic, Diagnostics};
-use plumb_drift::{Profile, Role, Shape};
 use plumb_schema::{FunctionSchema, ObjectType, PackageSchema, Property, ResourceSchema, Type};
 use plumb_value::{PropertyMap, PropertyPath, TypeToken, Value};
 
@@ -59,19 +58,6 @@ impl BuiltinSchema {
         unknown.chain(wrong).collect()
     }
 
-    /// The outputs repeat the inputs exactly, and every byte of a file or a command counts.
-    pub fn drift_profile(&self, token: &str) -> Option<Profile> {
-        let shape = |property: &Property| match property.value_type {
-            Type::String => Shape::Verbatim,
-            Type::Map(_) => Shape::Map(Shape::Verbatim.into()),
-            Type::Array(_) => Shape::List(Shape::Verbatim.into()),
-            _ => Shape::Any,
-        };
-        let inputs = self.resources.get(token)?.inputs.properties.iter();
-        let fields = inputs.map(|(key, property)| (key.clone(), (Role::Input, shape(property))));
-        Some(Profile::with_shape(Shape::Object(fields.collect())).with_exact_state())
-    }
-
     pub fn no_such(&self, token: &str) -> Diagnostic {
         Diagnostic::error(format!("the package `{}` has no `{token}`", self.name))
             .suggesting(token, self.resources.keys().chain(self.functions.keys()))
@@ -86,16 +72,7 @@ pub(crate) fn invalid(key: &str, cause: &str) -> Diagnostic {
 fn mismatch(expected: &Type, value: &Value) -> Option<String> {
     let wanted = match (expected, value.reveal()) {
         (_, Value::Unknown) | (Type::String, Value::String(_) | Value::Bytes(_)) => return None,
-        (Type::Integer, Value::Number(number)) if number.is_integer() => return None,
-        (Type::Map(item), Value::Object(map)) => {
-            let (key, cause) =
-                map.iter().find_map(|(key, value)| Some((key, mismatch(item, value)?)))?;
-            let key = if value.is_secret() { "value" } else { key };
-            return Some(format!("an object whose `{key}` is {cause}"));
-        }
         (Type::String, _) => "a string",
-        (Type::Integer, _) => "a whole number",
-        (Type::Map(_), _) => "an object",
         _ => return None,
     };
     Some(format!("{wanted}, not {}", value.kind()))

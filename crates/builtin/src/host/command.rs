@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -7,39 +8,35 @@ use std::time::Duration;
 use plumb_diag::Diagnostic;
 use plumb_model::Diff;
 use plumb_process::Launch;
-use plumb_schema::{Property, ResourceSchema, Type};
+use plumb_provider_sdk::Data;
 use plumb_value::{PropertyMap, PropertyPath, Value};
 
 use crate::change::{Comparison, given};
-use crate::schema::{invalid, object, resource};
-
-pub(super) const TOKEN: &str = "host:index:Command";
+use crate::schema::invalid;
 
 /// A change of one of these runs the command again.
 const RERUN_ON: [&str; 4] = ["create", "update", "dir", "environment"];
 const SCRIPTS: [&str; 3] = ["create", "update", "delete"];
 const LINES_SHOWN: usize = 20;
 
-pub(super) fn schema() -> ResourceSchema {
-    let string = || Property::optional(Type::String);
-    let inputs = object([
-        ("create", string(), "The shell command that creates the resource."),
-        ("update", string(), "Runs when an input changes. Without it, `create` runs again."),
-        ("delete", string(), "Runs when the resource is deleted."),
-        ("dir", string(), "Where the commands run; by default the project's folder."),
-        (
-            "environment",
-            Property::optional(Type::Map(Box::new(Type::String))),
-            "Variables added to plumb's own.",
-        ),
-        ("triggers", Property::optional(Type::Any), "Any values. A change replaces the resource."),
-    ]);
-    let stdout = (
-        "stdout",
-        Property::required(Type::String),
-        "What the last run printed, less one final line feed.",
-    );
-    resource(TOKEN, "Shell commands tied to the life of a resource.", inputs, object([stdout]))
+/// Shell commands tied to the life of a resource.
+#[derive(Data)]
+pub(super) struct Fields {
+    /// The shell command that creates the resource.
+    create: Option<String>,
+    /// Runs when an input changes. Without it, `create` runs again.
+    update: Option<String>,
+    /// Runs when the resource is deleted.
+    delete: Option<String>,
+    /// Where the commands run; by default the project's folder.
+    dir: Option<String>,
+    /// Variables added to plumb's own.
+    environment: BTreeMap<String, String>,
+    /// Any values. A change replaces the resource.
+    triggers: Option<Value>,
+    /// What the last run printed, less one final line feed.
+    #[field(output)]
+    stdout: String,
 }
 
 pub(super) fn check(inputs: &PropertyMap) -> Vec<Diagnostic> {

@@ -4,24 +4,18 @@ use std::os::unix::fs::DirBuilderExt;
 
 use plumb_diag::Diagnostic;
 use plumb_model::{ReadPurpose, ReadRequest, Recovery, RemoteObject};
-use plumb_schema::{ObjectType, Property, ResourceSchema, Type};
+use plumb_provider_sdk::Data;
 use plumb_value::PropertyMap;
 
 use super::disk::{self, Disk, Expected, MADE_PARENTS};
-use crate::schema::{object, resource};
 
-pub(super) const TOKEN: &str = "host:index:Directory";
-
-pub(super) fn schema() -> ResourceSchema {
-    let inputs = object([
-        (
-            "path",
-            Property::required(Type::String),
-            "Absolute, or relative to the project's folder.",
-        ),
-        ("mode", Property::optional(Type::String), "Permissions in octal, such as \"0755\"."),
-    ]);
-    resource(TOKEN, "A directory on this machine.", inputs, ObjectType::default())
+/// A directory on this machine.
+#[derive(Data)]
+pub(super) struct Fields {
+    /// Absolute, or relative to the project's folder.
+    path: String,
+    /// Permissions in octal, such as "0755".
+    mode: Option<String>,
 }
 
 /// One that this run made as a parent, for a file that did not wait for it, counts as absent.

@@ -10,33 +10,30 @@ use plumb_model::{
     Aftermath, Partial, ProviderError, ProviderResult, ReadPurpose, ReadRequest, Recovery,
     RemoteObject,
 };
-use plumb_schema::{Property, ResourceSchema, Type};
+use plumb_provider_sdk::Data;
 use plumb_value::{PropertyMap, Value};
 use rustix::fs::OFlags;
 
 use super::disk::{self, Disk, Expected, MADE_PARENTS, Place};
 use crate::change::{is_secret, text};
-use crate::schema::{invalid, object, resource};
-
-pub(super) const TOKEN: &str = "host:index:File";
+use crate::schema::invalid;
 
 /// The output that says where links led the path when the file was written.
 const LINK_TARGET: &str = "__linkTarget";
 const OWNER_ONLY: u32 = 0o600;
 
-pub(super) fn schema() -> ResourceSchema {
-    let inputs = object([
-        (
-            "path",
-            Property::required(Type::String),
-            "Absolute, or relative to the project's folder.",
-        ),
-        ("content", Property::required(Type::String), "What the file holds."),
-        ("mode", Property::optional(Type::String), "Permissions in octal, such as \"0644\"."),
-    ]);
-    let added =
-        object([("sha256", Property::required(Type::String), "The content's SHA-256, in hex.")]);
-    resource(TOKEN, "A file on this machine.", inputs, added)
+/// A file on this machine.
+#[derive(Data)]
+pub(super) struct Fields {
+    /// Absolute, or relative to the project's folder.
+    path: String,
+    /// What the file holds.
+    content: String,
+    /// Permissions in octal, such as "0644".
+    mode: Option<String>,
+    /// The content's SHA-256, in hex.
+    #[field(output)]
+    sha256: String,
 }
 
 pub(super) fn check(inputs: &PropertyMap) -> Vec<Diagnostic> {

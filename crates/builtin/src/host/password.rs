@@ -1,41 +1,25 @@
 use plumb_diag::Diagnostic;
 use plumb_model::Diff;
-use plumb_schema::{Property, ResourceSchema, Type};
+use plumb_provider_sdk::Data;
 use plumb_value::{PropertyMap, Value};
 
 use crate::change::{Comparison, given};
 use crate::random;
-use crate::schema::{invalid, object, resource};
-
-pub(super) const TOKEN: &str = "host:index:Password";
+use crate::schema::invalid;
 
 /// Safe in a URL, a shell and any configuration format.
 const ALPHABET: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
-const DEFAULT_LENGTH: i64 = 32;
 const MAX_LENGTH: usize = 4096;
 
-pub(super) fn schema() -> ResourceSchema {
-    let length =
-        Property { default: Some(DEFAULT_LENGTH.into()), ..Property::optional(Type::Integer) };
-    let result = Property { secret: true, ..Property::required(Type::String) };
-    let inputs = object([("length", length, "How many letters and digits it has.")]);
-    resource(
-        TOKEN,
-        "A random password, kept in the state.",
-        inputs,
-        object([("result", result, "The password.")]),
-    )
-}
-
-pub(super) fn check(inputs: &mut PropertyMap) -> Vec<Diagnostic> {
-    match given(inputs, "length").map(Value::reveal) {
-        None => _ = inputs.insert("length".into(), DEFAULT_LENGTH.into()),
-        Some(Value::Number(number)) if number.is_integer() => {
-            return length(inputs).err().into_iter().collect();
-        }
-        Some(_) => {}
-    }
-    Vec::new()
+/// A random password, kept in the state.
+#[derive(Data)]
+pub(super) struct Fields {
+    /// How many letters and digits it has.
+    #[field(default = 32, min = 1, max = MAX_LENGTH as u32)]
+    length: Option<i64>,
+    /// The password.
+    #[field(output, secret)]
+    result: String,
 }
 
 fn length(inputs: &PropertyMap) -> Result<usize, Diagnostic> {
