@@ -103,7 +103,10 @@ impl<'a> Trial<'a> {
     /// Records one part of a check. A call that was cancelled says nothing about the provider.
     pub fn record<T>(&mut self, check: Check, verdict: Verdict<T>) -> Option<T> {
         if let (Err(finding), false) = (&verdict, self.is_interrupted()) {
-            self.failures.entry(check).or_default().push(finding.clone());
+            let findings = self.failures.entry(check).or_default();
+            if findings.last() != Some(finding) {
+                findings.push(finding.clone());
+            }
         }
         verdict.ok()
     }
