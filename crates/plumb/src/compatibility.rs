@@ -150,7 +150,7 @@ fn the_page_lists_exactly_pulumis_commands_and_flags() {
         pending
             .extend(inner.map(|sub| (path(&format!("{name} {sub}")), &command["commands"][&sub])));
     }
-    rows.retain(|name, _| !["drift", "why"].contains(&name.as_str()));
+    rows.retain(|name, _| !["drift", "provider", "provider test", "why"].contains(&name.as_str()));
     assert!(rows.is_empty() && absent.is_empty(), "not Pulumi's: {:?} {absent:?}", rows.keys());
 }
 

@@ -5,6 +5,7 @@
 mod automation;
 mod backends;
 mod config;
+mod conformance;
 mod deploy;
 mod drift;
 mod examples;
