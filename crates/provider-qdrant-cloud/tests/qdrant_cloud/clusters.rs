@@ -1,0 +1,105 @@
+//! What is particular to clusters.
+
+use plumb_fake_qdrant_cloud::{Kind, Startup};
+use serde_json::json;
+
+use crate::stack::{Host, Stack, assert_says, cluster, environment, hybrid_cluster};
+
+under_both_hosts!(
+    an_edit_keeps_what_the_program_leaves_to_the_server,
+    role_based_access_goes_on_and_never_off,
+    a_cluster_that_fails_to_start_stays_in_the_state,
+);
+
+fn an_edit_keeps_what_the_program_leaves_to_the_server(mut stack: Stack) {
+    let mut main = hybrid_cluster();
+    let exists = "TOLERATION_OPERATOR_EXISTS";
+    main["private_region_id"] = main["cloud_region"].take();
+    main["cloud_region"] = "private".into();
+    main["configuration"]["tolerations"] = json!([
+        { "key": "gpu", "operator": exists, "value": "", "effect": "TOLERATION_EFFECT_NO_SCHEDULE" },
+        { "operator": exists },
+    ]);
+    let disk = |amount| json!({ "amount": amount, "resource_type": "disk", "resource_unit": "Gi" });
+    main["configuration"]["node_configuration"]["resource_configurations"] =
+        json!([disk(8), disk(4)]);
+    stack.resources = json!({ "edge": environment(), "main": main });
+    stack.converge();
+    let sent = stack.fake.requests("CreateCluster")[0]["cluster"].take();
+    assert_eq!(sent["cloudProviderRegionId"], stack.id(Kind::Environment));
+    assert_eq!(sent["configuration"]["additionalResources"], json!({ "disk": 12 }));
+    let tolerations = sent["configuration"]["tolerations"].as_array().unwrap();
+    assert!(tolerations.contains(&json!({ "operator": exists })));
+    assert!(tolerations.contains(
+        &json!({ "key": "gpu", "operator": exists, "effect": "TOLERATION_EFFECT_NO_SCHEDULE" })
+    ));
+
+    stack.fake.edit(Kind::Cluster, |cluster| {
+        cluster["costAllocationLabel"] = "search".into();
+        cluster["configuration"]["allowedIpSourceRanges"] = json!(["10.0.0.0/8"]);
+        cluster["configuration"]["clusterStorageConfiguration"]["volumeSnapshotClass"] =
+            "snapshots".into();
+    });
+    stack.assert_settled();
+    stack.resources["main"]["name"] = "renamed".into();
+    stack.converge();
+    let kept = stack.remote(Kind::Cluster);
+    assert_eq!([&kept["name"], &kept["costAllocationLabel"]], ["renamed", "search"]);
+    assert_eq!(kept["configuration"]["allowedIpSourceRanges"], json!(["10.0.0.0/8"]));
+    assert_eq!(
+        kept["configuration"]["clusterStorageConfiguration"]["volumeSnapshotClass"],
+        "snapshots"
+    );
+
+    let writes = stack.writes();
+    stack.resources["main"]["delete_backups_on_destroy"] = false.into();
+    stack.resources["main"]["configuration"]["tolerations"].as_array_mut().unwrap().reverse();
+    stack.apply().succeeds();
+    assert_eq!(stack.writes(), writes);
+    stack.destroy();
+    assert_eq!(stack.fake.requests("DeleteCluster")[0]["deleteBackups"], false);
+}
+
+fn role_based_access_goes_on_and_never_off(mut stack: Stack) {
+    let with_rbac = |on: bool| {
+        let mut cluster = cluster();
+        cluster["configuration"]["database_configuration"] =
+            json!({ "service": { "jwt_rbac": on } });
+        cluster["configuration"]["pod_labels"] = json!([{ "key": "a", "value": "b" }]);
+        cluster
+    };
+    let enabled = |stack: &Stack| {
+        stack.fake.objects(Kind::Cluster).iter().filter(|it| it["state"]["jwtRbac"] == true).count()
+    };
+    stack.resources = json!({ "first": with_rbac(true), "second": with_rbac(false) });
+    assert_says(&stack.converge(), &["has no effect on a managed cluster"]);
+    assert_eq!((enabled(&stack), stack.fake.calls("EnableClusterJwtRbac")), (1, 0));
+    stack.resources["second"] = with_rbac(true);
+    stack.converge();
+    assert_eq!((enabled(&stack), stack.fake.calls("EnableClusterJwtRbac")), (2, 1));
+    stack.resources["first"] = with_rbac(false);
+    assert_says(&stack.plan().fails(), &["cannot be turned off"]);
+    stack.resources["first"]["cloud_region"] = "us-west-2".into();
+    stack.apply().succeeds();
+    assert_eq!((enabled(&stack), stack.fake.calls("DeleteCluster")), (1, 1));
+}
+
+fn a_cluster_that_fails_to_start_stays_in_the_state(mut stack: Stack) {
+    stack.resources = json!({ "main": cluster() });
+    stack.fake.set_startup(Startup::Fails("no capacity".to_owned()));
+    assert_says(&stack.apply().fails(), &["no capacity"]);
+    assert_eq!(stack.fake.calls("GetCluster"), 1);
+    assert!(stack.state().contains(&stack.id(Kind::Cluster)));
+    stack.destroy();
+    assert_eq!(stack.fake.objects(Kind::Cluster).len(), 0);
+}
+
+#[test]
+fn the_wait_for_a_url_ends_at_the_timeout() {
+    let mut stack = Stack::start(Host::OpenTofu);
+    stack.resources = json!({ "main": cluster() });
+    stack.resources["main"]["timeouts"] = json!({ "create": "300ms" });
+    stack.fake.set_startup(Startup::ReadyAtRead(usize::MAX));
+    assert_says(&stack.apply().fails(), &["the cluster has no URL yet"]);
+    assert!(stack.state().contains(&stack.id(Kind::Cluster)));
+}

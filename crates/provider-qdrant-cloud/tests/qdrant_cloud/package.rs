@@ -1,0 +1,55 @@
+//! The package as a whole: its schema, reference, example and SDKs.
+
+use plumb_fake_qdrant_cloud::Kind;
+use plumb_provider_qdrant_cloud::QdrantCloud;
+use plumb_testkit::tools;
+
+use crate::stack::{BINARY, Host, Stack};
+
+#[test]
+fn the_schema_is_sound_and_the_reference_is_current() {
+    plumb_provider_sdk::verify::<QdrantCloud>().unwrap();
+    let (path, reference) =
+        ("docs/providers/qdrant-cloud-reference.md", plumb_provider_sdk::docs::<QdrantCloud>());
+    assert!(reference.contains("TOLERATION_EFFECT_PREFER_NO_SCHEDULE"));
+    let stored = std::fs::read_to_string(tools::repository().join(path)).unwrap();
+    assert!(
+        stored == reference,
+        "run `cargo run -p plumb-provider-qdrant-cloud -- --docs > {path}`"
+    );
+}
+
+#[test]
+fn the_example_deploys_and_replaces_a_key_that_was_deleted_elsewhere() {
+    let Stack { sandbox, fake, .. } = Stack::start(Host::OpenTofu);
+    sandbox.write(
+        "Pulumi.yaml",
+        sandbox.read(tools::repository().join("examples/qdrant-cloud/Pulumi.yaml")),
+    );
+    sandbox.ok(&["stack", "init", "dev"]);
+    sandbox.ok(&["up", "--yes"]).never_says("dbkey-");
+    sandbox.assert_clean();
+    let first = sandbox.outputs();
+    assert_eq!(first["url"], fake.objects(Kind::Cluster)[0]["state"]["endpoint"]["url"]);
+    fake.remove_all(Kind::DatabaseKey);
+    sandbox.ok(&["up", "--yes", "--refresh"]);
+    assert_ne!(sandbox.outputs()["key"], first["key"]);
+    sandbox.ok(&["destroy", "--yes"]);
+    assert_eq!(fake.objects(Kind::Cluster).len(), 0);
+}
+
+#[test]
+fn every_resource_passes_the_conformance_harness() {
+    let stack = Stack::start(Host::Plumb);
+    stack.sandbox.write("examples.yaml", include_str!("conformance.yaml"));
+    stack.sandbox.ok(&["provider", "test", "--examples", "examples.yaml", "--yes", BINARY]);
+    assert_eq!(
+        (stack.fake.calls("UpdateCluster"), stack.fake.objects(Kind::Cluster).len()),
+        (1, 0)
+    );
+}
+
+#[test]
+fn the_generated_sdks_compile() {
+    Stack::start(Host::OpenTofu).sandbox.assert_sdks_compile(BINARY);
+}
