@@ -19,6 +19,8 @@ enum Cause {
     #[error("{0}")]
     Transport(String),
     #[error("{0}")]
+    NoConnection(String),
+    #[error("{0}")]
     Refused(String),
 }
 
@@ -31,8 +33,8 @@ impl Error {
         if error.is_builder() {
             return Error::refused(url, root_cause(error));
         }
-        let cause = Cause::Transport(format!("{doing}: {}", root_cause(error)));
-        Error { address: printable(url), cause }
+        let kind = if error.is_connect() { Cause::NoConnection } else { Cause::Transport };
+        Error { address: printable(url), cause: kind(format!("{doing}: {}", root_cause(error))) }
     }
 
     pub(crate) fn silence(url: &Url, waited: std::time::Duration) -> Self {
@@ -62,8 +64,13 @@ impl Error {
 
     /// Whether the same request might succeed a moment later.
     pub fn is_transient(&self) -> bool {
-        matches!(self.cause, Cause::Transport(_))
+        matches!(self.cause, Cause::Transport(_) | Cause::NoConnection(_))
             || matches!(self.status(), Some(408 | 429 | 500..))
+    }
+
+    /// Whether no connection was made, so that the server cannot have acted on the request.
+    pub fn is_unreachable(&self) -> bool {
+        matches!(self.cause, Cause::NoConnection(_))
     }
 }
 

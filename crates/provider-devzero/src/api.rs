@@ -47,6 +47,7 @@ impl DevZero {
             .body("application/json", request.to_string());
         let outcome = match call.send().await {
             Ok(answer) => interpret(answer.status, &answer.body),
+            Err(error) if error.is_unreachable() => Err(Error::unreachable(error.to_string())),
             Err(error) if error.is_transient() => Err(Error::transient(error.to_string())),
             Err(error) => Err(Error::new(error.to_string())),
         };

@@ -36,8 +36,21 @@ async fn reads_are_tried_three_times_and_writes_once() {
         assert_eq!(rig.calls(), vec![read; count]);
     }
     rig.fake.inject("CreateCluster", Fault::AnswerLost);
-    assert!(words(rig.create("Cluster", json!({"name": "c"})).await).contains("was sent once"));
+    let error = rig.create("Cluster", json!({"name": "c"})).await.unwrap_err();
+    assert!(matches!(error.aftermath, plumb_model::Aftermath::Unknown), "{error:?}");
     assert_eq!((rig.calls().len(), rig.fake.objects("cluster").len()), (1, 1));
+}
+
+#[tokio::test]
+async fn a_create_that_never_left_does_not_stay_pending() {
+    // A port that is taken and not listened on refuses connections.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let rig = Rig::unconfigured();
+    let url = format!("http://{}", socket.local_addr().unwrap());
+    rig.configure(json!({"url": url})).await.unwrap();
+    let error = rig.create("Cluster", json!({"name": "c"})).await.unwrap_err();
+    assert!(!matches!(error.aftermath, plumb_model::Aftermath::Unknown), "{error:?}");
 }
 
 #[tokio::test]

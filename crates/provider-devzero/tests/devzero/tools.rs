@@ -125,6 +125,21 @@ fn every_resource_lives_under_opentofu_with_all_fields_and_with_none() {
 }
 
 #[test]
+fn it_passes_the_conformance_harness_under_both_protocols() {
+    let (sandbox, fake) = start();
+    let examples = sandbox.read(tools::repository().join("examples/devzero/conformance.yaml"));
+    let linked = sandbox.root().join("provider/terraform-provider-devzero").display().to_string();
+    for (source, module) in
+        [(&["devzero"][..], ":resources:"), (&["terraform-provider", &linked], ":")]
+    {
+        sandbox.write("examples.yaml", examples.replace(":resources:", module));
+        sandbox
+            .ok(&[&["provider", "test", "--yes", "--examples", "examples.yaml"], source].concat());
+        assert_eq!(leftovers(&fake), 0);
+    }
+}
+
+#[test]
 fn the_generated_sdks_compile() {
     start().0.assert_sdks_compile(BINARY);
 }
