@@ -13,6 +13,7 @@ mod proto;
 mod provider_start;
 mod race;
 mod soak;
+mod tokens;
 
 use std::process::ExitCode;
 
@@ -31,6 +32,8 @@ enum Task {
     },
     /// Check that the pure crates stay pure, and that no second TLS library is built
     Layers,
+    /// Check that no tracked file holds an API token
+    Tokens,
     /// Compare CPU time, wall time and memory with OpenTofu's on a generated stack
     Bench(bench::Args),
     /// Compare a warm, refreshed plan of an AWS stack with OpenTofu's
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
     let result: Result<()> = match Task::parse() {
         Task::Proto { check } => proto::run(check),
         Task::Layers => layers::run(),
+        Task::Tokens => tokens::run(),
         Task::Bench(args) => bench::run(&args),
         Task::BenchAws(args) => bench_aws::run(&args),
         Task::BenchClassify(args) => bench_classify::run(&args),
