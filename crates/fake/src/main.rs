@@ -18,6 +18,7 @@ struct Arguments {
 #[derive(Clone, Copy, ValueEnum)]
 enum Service {
     Devzero,
+    QdrantCloud,
 }
 
 fn main() -> io::Result<()> {
@@ -25,6 +26,10 @@ fn main() -> io::Result<()> {
         Service::Devzero => {
             let fake = plumb_fake_devzero::Fake::start()?;
             announce_and_wait(fake.variables())
+        }
+        Service::QdrantCloud => {
+            let fake = plumb_fake_qdrant_cloud::Fake::start()?;
+            announce_and_wait(fake.environment())
         }
     }
 }
