@@ -74,6 +74,10 @@ fn refusal(line: &str) -> String {
     }
 }
 
+/// The commands that Pulumi lacks.
+const OUR_COMMANDS: [&str; 7] =
+    ["drift", "policy unlock", "provider", "provider test", "stack restore", "state push", "why"];
+
 #[test]
 fn the_page_lists_exactly_our_commands_and_flags() {
     let (rows, ours) = (rows(), our_commands());
@@ -150,7 +154,7 @@ fn the_page_lists_exactly_pulumis_commands_and_flags() {
         pending
             .extend(inner.map(|sub| (path(&format!("{name} {sub}")), &command["commands"][&sub])));
     }
-    rows.retain(|name, _| !["drift", "provider", "provider test", "why"].contains(&name.as_str()));
+    rows.retain(|name, _| !OUR_COMMANDS.contains(&name.as_str()));
     assert!(rows.is_empty() && absent.is_empty(), "not Pulumi's: {:?} {absent:?}", rows.keys());
 }
 
@@ -159,6 +163,9 @@ fn short_flags_and_aliases_are_pulumis() {
     let Some(peer) = tools::pulumi_peer() else { return };
     let (mut faults, mut shorts) = (Vec::new(), 0);
     for (name, command) in our_commands() {
+        if OUR_COMMANDS.contains(&name.as_str()) {
+            continue;
+        }
         let help = pulumi(&peer, &format!("{name} --help"));
         for flag in command.get_arguments() {
             let Some(long) = flag.get_long() else { continue };
