@@ -17,10 +17,10 @@ mod status;
 
 use plumb_pulumi_wire as wire;
 
-pub use launcher::{HostSettings, PulumiLauncher};
 pub use automation::{EventStream, InlineProgram};
-pub use server::{EngineService, ProgramServer, run_request};
-pub use wire::values;
 pub use config::{ORGANIZATION, StackInfo};
 pub use connection::parse_port;
+pub use launcher::{HostSettings, PulumiLauncher};
+pub use server::{EngineService, ProgramServer, run_request};
 pub use source::{Environment, SourcePlugins, SourceRequest, SourceStart};
+pub use wire::values;
