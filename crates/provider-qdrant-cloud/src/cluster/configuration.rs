@@ -25,7 +25,7 @@ pub struct ClusterConfiguration {
     #[field(defaulted)]
     cluster_storage_configuration: Option<StorageConfiguration>,
     /// The IPv4 ranges that may connect. With none, all may.
-    #[field(defaulted, set, max = 40)]
+    #[field(defaulted, exact, set, max = 40)]
     allowed_ip_source_ranges: Vec<String>,
     /// The share of CPU kept for the system.
     #[field(defaulted, min = 1, max = 80)]
@@ -46,22 +46,22 @@ pub struct ClusterConfiguration {
     #[field(defaulted)]
     service_type: Option<ServiceType>,
     /// Labels that a node must have to run the database. Hybrid only.
-    #[field(defaulted, set, max = 10, pulumi = "nodeSelectors")]
+    #[field(defaulted, exact, set, max = 10, pulumi = "nodeSelectors")]
     node_selector: Vec<KeyValue>,
     /// Taints that the pods tolerate. Hybrid only.
-    #[field(defaulted, set, max = 10)]
+    #[field(defaulted, exact, set, max = 10)]
     tolerations: Vec<Toleration>,
     /// How the pods are spread. Hybrid only.
-    #[field(defaulted, set, max = 10)]
+    #[field(defaulted, exact, set, max = 10)]
     topology_spread_constraints: Vec<TopologySpreadConstraint>,
     /// Annotations of the pods. Hybrid only.
-    #[field(defaulted, set, max = 10)]
+    #[field(defaulted, exact, set, max = 10)]
     annotations: Vec<KeyValue>,
     /// Annotations of the Kubernetes service. Hybrid only.
-    #[field(defaulted, set, max = 64)]
+    #[field(defaulted, exact, set, max = 64)]
     service_annotations: Vec<KeyValue>,
     /// Labels of the pods. Hybrid only.
-    #[field(defaulted, set, max = 10)]
+    #[field(defaulted, exact, set, max = 10)]
     pod_labels: Vec<KeyValue>,
     /// When the configuration last changed.
     #[field(output)]
@@ -84,6 +84,12 @@ impl ClusterConfiguration {
     }
 
     pub fn reshape_answer(answer: &mut Json) {
+        // These two switches are absent on the wire when they are off.
+        for parent in ["/databaseConfiguration/inference", "/databaseConfiguration/auditLogging"] {
+            if let Some(Json::Object(settings)) = answer.pointer_mut(parent) {
+                settings.entry("enabled").or_insert(false.into());
+            }
+        }
         let disk = answer["additionalResources"]["disk"].as_u64().filter(|disk| *disk > 0);
         let disk =
             disk.map(|it| json!({ "amount": it, "resourceType": "disk", "resourceUnit": "Gi" }));

@@ -47,7 +47,7 @@ struct CollectionDefaults {
 #[derive(Clone, Data)]
 struct VectorDefaults {
     /// Keep vectors on disk instead of in memory.
-    #[field(defaulted)]
+    #[field(defaulted, exact)]
     on_disk: Option<bool>,
 }
 
@@ -62,10 +62,10 @@ struct DatabaseStorage {
 #[derive(Clone, Data)]
 struct StoragePerformance {
     /// CPUs for optimisation: 0 chooses by itself, and a negative number leaves that many free.
-    #[field(defaulted)]
+    #[field(defaulted, exact)]
     optimizer_cpu_budget: Option<i32>,
     /// Rescore with asynchronous I/O.
-    #[field(defaulted)]
+    #[field(defaulted, exact)]
     async_scorer: Option<bool>,
 }
 
@@ -79,13 +79,13 @@ pub struct DatabaseService {
     #[field(defaulted)]
     read_only_api_key: Option<SecretKeyRef>,
     /// Role-based access with JSON web tokens. Once on, it cannot be turned off.
-    #[field(defaulted)]
+    #[field(defaulted, exact)]
     pub jwt_rbac: Option<bool>,
     /// Ask for a cluster without role-based access when that setting is omitted.
     #[field(local, deprecated = "turn role-based access off explicitly instead")]
     pub force_include_jwt_rbac: Option<bool>,
     /// Serve TLS from the database itself. Hybrid only.
-    #[field(defaulted)]
+    #[field(defaulted, exact)]
     enable_tls: Option<bool>,
 }
 
@@ -101,14 +101,14 @@ struct DatabaseTls {
 #[derive(Clone, Data)]
 struct Inference {
     /// Whether the database may use cloud inference.
-    #[field(defaulted)]
+    #[field(defaulted, exact)]
     enabled: Option<bool>,
 }
 
 #[derive(Clone, Data)]
 struct AuditLogging {
     /// Whether the audit log is written.
-    #[field(defaulted)]
+    #[field(defaulted, exact)]
     enabled: Option<bool>,
     /// How often a new file is started.
     #[field(defaulted)]
@@ -117,7 +117,7 @@ struct AuditLogging {
     #[field(defaulted, min = 1, max = 1000)]
     max_log_files: Option<u32>,
     /// Take the client's address from `X-Forwarded-For`. Hybrid only.
-    #[field(defaulted)]
+    #[field(defaulted, exact)]
     trust_forwarded_headers: Option<bool>,
 }
 

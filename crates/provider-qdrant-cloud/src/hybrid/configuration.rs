@@ -21,7 +21,7 @@ pub struct EnvironmentConfiguration {
     #[field(defaulted)]
     https_proxy_url: Option<String>,
     /// Hosts that are reached without a proxy.
-    #[field(defaulted, set)]
+    #[field(defaulted, exact, set)]
     no_proxy_configs: Vec<String>,
     /// Where images come from.
     #[field(defaulted)]
@@ -51,13 +51,13 @@ pub struct EnvironmentConfiguration {
     #[field(defaulted)]
     advanced_operator_settings: Option<Document>,
     /// Labels that a node must have to run the components.
-    #[field(defaulted, set, max = 10, pulumi = "nodeSelectors")]
+    #[field(defaulted, exact, set, max = 10, pulumi = "nodeSelectors")]
     node_selector: Vec<KeyValue>,
     /// Taints that the components tolerate.
-    #[field(defaulted, set)]
+    #[field(defaulted, exact, set)]
     tolerations: Vec<Toleration>,
     /// Labels of the components.
-    #[field(defaulted, set, max = 10)]
+    #[field(defaulted, exact, set, max = 10)]
     control_plane_labels: Vec<KeyValue>,
     /// When the configuration last changed.
     #[field(output)]

@@ -36,12 +36,14 @@ fn an_edit_keeps_what_the_program_leaves_to_the_server(mut stack: Stack) {
 
     stack.fake.edit(Kind::Cluster, |cluster| {
         cluster["costAllocationLabel"] = "search".into();
+        cluster["configuration"]["databaseConfiguration"]["auditLogging"]["enabled"] = true.into();
         cluster["configuration"]["allowedIpSourceRanges"] = json!(["10.0.0.0/8"]);
         cluster["configuration"]["clusterStorageConfiguration"]["volumeSnapshotClass"] =
             "snapshots".into();
     });
     stack.assert_settled();
     stack.resources["main"]["name"] = "renamed".into();
+    stack.resources["edge"]["configuration"]["advanced_operator_settings"] = "b: 1\na: [x]".into();
     stack.converge();
     let kept = stack.remote(Kind::Cluster);
     assert_eq!([&kept["name"], &kept["costAllocationLabel"]], ["renamed", "search"]);
@@ -51,11 +53,29 @@ fn an_edit_keeps_what_the_program_leaves_to_the_server(mut stack: Stack) {
         "snapshots"
     );
 
+    let settings = &stack.remote(Kind::Environment)["configuration"]["advancedOperatorSettings"];
+    assert_eq!(*settings, json!({ "a": ["x"], "b": 1.0 }));
+
     let writes = stack.writes();
+    stack.resources["edge"]["configuration"]["advanced_operator_settings"] =
+        "{a: [x], b: 1}".into();
     stack.resources["main"]["delete_backups_on_destroy"] = false.into();
     stack.resources["main"]["configuration"]["tolerations"].as_array_mut().unwrap().reverse();
     stack.apply().succeeds();
     assert_eq!(stack.writes(), writes);
+
+    stack.resources["main"]["configuration"]["allowed_ip_source_ranges"] = json!([]);
+    stack.resources["main"]["configuration"]["database_configuration"] =
+        json!({ "audit_logging": { "enabled": false } });
+    stack.converge();
+    assert_eq!(
+        stack.remote(Kind::Cluster)["configuration"]["databaseConfiguration"]["auditLogging"],
+        json!({})
+    );
+    assert!(stack.remote(Kind::Cluster)["configuration"]["allowedIpSourceRanges"].is_null());
+    stack.resources["main"]["account_id"] = "11111111-1111-4111-8111-111111111111".into();
+    assert_says(&stack.plan().fails(), &["cannot change"]);
+    stack.resources["main"].as_object_mut().unwrap().remove("account_id");
     stack.destroy();
     assert_eq!(stack.fake.requests("DeleteCluster")[0]["deleteBackups"], false);
 }
