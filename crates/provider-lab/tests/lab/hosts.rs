@@ -34,6 +34,7 @@ resources:
     properties: {name: b, title: "r${a.revision}", tags: {tier: "${a.tier}"}}
 outputs:
   key: ${a.key}
+  names: {"fn::invoke": {function: "lab:getServers", arguments: {prefix: "${a.id}"}, return: names}}
 "#;
 
 const CONFIGURATION: &str = r#"
@@ -108,6 +109,7 @@ fn lifecycle_under_pulumis_protocol(peer: Option<&Path>) {
     run("stack init dev").succeeds();
     run("up --yes").succeeds().says("the service returned another value for `title`");
     assert_eq!(remote.object()["cooldownMinutes"], 300);
+    assert_eq!(run("stack output names --json").json(), json!(["a"]));
     run("preview --expect-no-changes").succeeds();
     run("refresh --yes --expect-no-changes").succeeds();
     run("preview --expect-no-changes").succeeds();
@@ -126,7 +128,7 @@ fn lifecycle_under_pulumis_protocol(peer: Option<&Path>) {
     sandbox.program(&PROGRAM.replace("  b:\n", import));
     remote.calls();
     run("up --yes").succeeds().says("1 imported");
-    assert!(remote.calls().split(' ').all(|call| call == "get"));
+    assert!(remote.calls().split(' ').all(|call| call == "get" || call == "list"));
 
     sandbox.program(&PROGRAM.replace("name: b,", "name: e, boots: -1,"));
     run("up --yes").fails().says("it has no capacity");

@@ -6,4 +6,5 @@ mod bench;
 mod failures;
 mod hosts;
 mod package;
+mod tls;
 mod values;

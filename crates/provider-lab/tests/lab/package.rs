@@ -121,6 +121,22 @@ async fn a_limit_of_no_attempts_still_makes_one() {
     assert_eq!(complaint(outcome), "attempt 1");
 }
 
+#[tokio::test]
+async fn rules_are_served_under_their_key_with_those_that_fields_imply() {
+    let provider = InProcess::<Lab>::new(Log::channel().0);
+    let rules: Json =
+        serde_json::from_slice(&provider.mapping("plumb/drift").await.unwrap()).unwrap();
+    let expected = json!([{
+        "type": "lab:index:Server",
+        "ignore_remote_changes": [{"path": "owner"}],
+        "ignore_remote_additions": [{"path": "tags"}],
+        "keyed_lists": [{"path": "labels"}, {"path": "ports"}],
+        "backend_defaults": [{"path": "tier"}],
+    }]);
+    assert_eq!(rules, expected);
+    assert_eq!(provider.mapping("terraform").await, None);
+}
+
 #[test]
 fn verify_finds_what_the_compiler_cannot() {
     assert_eq!(sdk::verify::<Lab>(), Ok(()));

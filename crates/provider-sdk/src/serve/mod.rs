@@ -20,6 +20,9 @@ use crate::terraform::TerraformServer;
 
 const TERRAFORM_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 
+/// Time for an answer that is ready to reach the socket.
+const LAST_REPLY: Duration = Duration::from_millis(5);
+
 const HELP: &str = "This is a provider plugin, which plumb, Pulumi, OpenTofu or Terraform starts.
 
   --schema   print its schema in Pulumi's format
@@ -80,11 +83,21 @@ async fn orphaned() {
 async fn serve_pulumi<P: Provider>(engine: Option<&String>) -> io::Result<()> {
     let server = Arc::new(PulumiServer::<P>::new(engine.cloned()));
     let listener = TcpListener::bind("127.0.0.1:0").await?;
+    let mut interrupts = signal(SignalKind::interrupt())?;
     say(&listener.local_addr()?.port().to_string())?;
     loop {
-        let (stream, _) = listener.accept().await?;
-        _ = stream.set_nodelay(true);
-        tokio::spawn(grpc::converse(stream, Arc::clone(&server)));
+        tokio::select! {
+            accepted = listener.accept() => {
+                let (stream, _) = accepted?;
+                _ = stream.set_nodelay(true);
+                tokio::spawn(grpc::converse(stream, Arc::clone(&server)));
+            }
+            // An engine ends a plugin with `Cancel` and then this signal.
+            _ = interrupts.recv() => if server.is_done() {
+                tokio::time::sleep(LAST_REPLY).await;
+                return Ok(());
+            }
+        }
     }
 }
 

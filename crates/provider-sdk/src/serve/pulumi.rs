@@ -1,6 +1,7 @@
 //! Pulumi's protocol: each call is decoded, and handed to the provider as plumb's engine would.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytes::Bytes;
 use plumb_diag::Diagnostic;
@@ -21,6 +22,7 @@ use crate::{InProcess, Provider};
 pub(super) struct PulumiServer<P> {
     provider: InProcess<P>,
     engine: EngineLog,
+    in_flight: AtomicUsize,
 }
 
 impl<P: Provider> Service for PulumiServer<P> {
@@ -30,6 +32,7 @@ impl<P: Provider> Service for PulumiServer<P> {
                 answer(body, |it| async move { self.$method(it $(, $argument)?).await.map_err(status) }).await
             };
         }
+        self.in_flight.fetch_add(1, Ordering::Relaxed);
         let reply = match path.strip_prefix("/pulumirpc.ResourceProvider/").unwrap_or(path) {
             "Handshake" => calling!(handshake),
             "Attach" => calling!(attach),
@@ -50,6 +53,7 @@ impl<P: Provider> Service for PulumiServer<P> {
             _ => Err(Status::unimplemented(path)),
         };
         self.engine.flush().await;
+        self.in_flight.fetch_sub(1, Ordering::Relaxed);
         reply
     }
 }
@@ -120,7 +124,13 @@ impl<P: Provider> PulumiServer<P> {
     pub fn new(engine_address: Option<String>) -> Self {
         let (log, engine) = EngineLog::start(engine_address);
         let provider = InProcess::new(log).with_environment(|name| std::env::var(name).ok());
-        PulumiServer { provider, engine }
+        PulumiServer { provider, engine, in_flight: AtomicUsize::new(0) }
+    }
+
+    /// Whether the engine has cancelled, and is owed no answer.
+    pub fn is_done(&self) -> bool {
+        self.provider.session.cancelled.is_cancelled()
+            && self.in_flight.load(Ordering::Relaxed) == 0
     }
 
     /// Pulumi names the provider itself with an empty URN in some calls.
