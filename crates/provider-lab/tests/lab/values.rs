@@ -211,3 +211,15 @@ async fn a_local_change_calls_nothing_and_a_plan_can_refuse_one() {
     assert_eq!(bench.changes(&bench.refresh(&updated).await, &inputs).await, "");
     assert_eq!(complaint(bench.diff(&made, &json!({})).await), "`strict` cannot be turned off");
 }
+
+#[tokio::test]
+async fn writing_a_zero_over_what_the_service_chose_is_a_change() {
+    let bench = Bench::new().await;
+    let made = bench.create(&json!({"ports": [{"number": 1}]})).await.unwrap();
+    let ports = json!([{"number": 1, "open": false}]);
+    let zeros = json!({"tier": "", "zone": "", "paused": false, "ports": ports});
+    assert_eq!(bench.changes(&made, &zeros).await, "tier zone");
+    let updated = bench.refresh(&bench.update(&made, &zeros).await).await;
+    assert_eq!(bench.remote.object()["request"]["tier"], "");
+    assert_eq!(bench.changes(&updated, &zeros).await, "");
+}

@@ -6,7 +6,7 @@ use plumb_drift::{Action, Entry, Reason};
 use plumb_model::DiffKind;
 use plumb_value::{PropertyMap, PropertyPath, Segment, Value};
 
-use super::reconcile::{input_view, reconcile};
+use super::reconcile::{input_view, reconcile, respell};
 use super::{Check, Memory, Record};
 use crate::model::{Field, Kind, Structure, child, into_map};
 
@@ -77,7 +77,9 @@ impl<'a> Comparison<'a> {
         let (program, memory) = (view(inputs), old.and_then(|old| old.memory.as_ref()));
         let mut comparison = Comparison {
             applied: match (old, memory) {
-                (_, Some(memory)) => view(&memory.applied),
+                (_, Some(memory)) => {
+                    into_map(input_view(root, &respell(root, &memory.applied, inputs), inputs))
+                }
                 (Some(_), None) => program.clone(),
                 (None, None) => PropertyMap::new(),
             },

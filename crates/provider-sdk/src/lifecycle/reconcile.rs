@@ -56,9 +56,23 @@ fn reconcile_field(field: &Field, found: &Value, wanted: &Value) -> Value {
             _ => {}
         }
     }
-    rebuild((field, &field.kind), (found, wanted), reconcile, |field, kind, found, wanted| {
-        if means_the_same(field, kind, found, wanted) { wanted.clone() } else { found.clone() }
-    })
+    rebuild((field, &field.kind), (found, wanted), reconcile, respell_leaf)
+}
+
+fn respell_leaf(field: &Field, kind: &Kind, found: &Value, wanted: &Value) -> Value {
+    if means_the_same(field, kind, found, wanted) { wanted.clone() } else { found.clone() }
+}
+
+/// The same for earlier inputs, which gain no zero: the service may have chosen something else for
+/// a field that was left out, so writing `false` there is an edit.
+pub(super) fn respell(structure: &Structure, earlier: &Value, wanted: &Value) -> Value {
+    object(structure.fields.iter().map(|field| {
+        let sides @ (earlier, wanted) = (child(earlier, field.name), child(wanted, field.name));
+        match wanted.is_null() && is_unset(field, earlier) {
+            true => (field, Value::Null),
+            false => (field, rebuild((field, &field.kind), sides, respell, respell_leaf)),
+        }
+    }))
 }
 
 /// The part of `found` that `wanted` can differ from: no outputs, and nothing left to the service.
