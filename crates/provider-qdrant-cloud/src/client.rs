@@ -1,6 +1,5 @@
 //! Calls to the API.
 
-use std::error::Error as _;
 use std::time::Duration;
 
 use plumb_provider_sdk::{Context, Error, Result};
@@ -9,7 +8,7 @@ use serde_json::Value as Json;
 use tonic::client::Grpc;
 use tonic::metadata::{AsciiMetadataValue, MetadataMap};
 use tonic::transport::Channel;
-use tonic::{ConnectError, Extensions, Request, Status};
+use tonic::{Extensions, Request, Status};
 
 use crate::wire;
 
@@ -103,12 +102,6 @@ impl Client {
 
 /// Names the call and the trace ID, by which the vendor's support finds it.
 pub fn failure(method: &str, status: Status) -> Error {
-    // A write that never left must not be recorded as one whose outcome is unknown.
-    let is_read = method.starts_with("Get") || method.starts_with("List");
-    let mut causes = std::iter::successors(status.source(), |&cause| cause.source());
-    if !is_read && causes.any(|cause| cause.is::<ConnectError>()) {
-        return Error::new(status.message()).during(method);
-    }
     let trace = status.metadata().get("qc-trace-id").and_then(|id| id.to_str().ok());
     match trace.map(str::to_owned) {
         Some(trace) => Error::from(status).during(method).with_trace(trace),
