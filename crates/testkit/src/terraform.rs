@@ -35,7 +35,8 @@ pub fn aws_settings(moto: &Moto) -> Json {
     json!({
         "httpProxy": moto.url(),
         "httpsProxy": moto.url(),
-        "maxRetries": 1,
+        // Attempts. The provider sometimes closes a connection before it has read the answer.
+        "maxRetries": 3,
         "s3UsePathStyle": true,
         "skipMetadataApiCheck": "true",
         "defaultTags": [{"tags": {"team": "shop"}}],

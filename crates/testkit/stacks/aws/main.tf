@@ -12,7 +12,7 @@ variable "proxy" {
 provider "aws" {
   http_proxy              = var.proxy
   https_proxy             = var.proxy
-  max_retries             = 1
+  max_retries             = 3
   s3_use_path_style       = true
   skip_metadata_api_check = true
   default_tags {
