@@ -10,7 +10,7 @@ part = kit.Part(
     part_name="bolt",
     size=kit.Size.LARGE,
     api_key="quince-88",
-    main_rule=kit.RuleArgs(port_number=suffix.result),
+    main_rule=kit.RuleArgs(port_number=suffix.result.apply(int)),
     rules=[{"port_number": 443, "items": ["a"]}],
     labels={"keep_this": "asIs"},
     opts=pulumi.ResourceOptions(provider=provider),

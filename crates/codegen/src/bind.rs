@@ -297,6 +297,10 @@ impl Binder {
     fn properties(&self, owner: &str, specs: Map<TypeSpec>, required: Names) -> Vec<Property> {
         let required: BTreeSet<String> = required.into_iter().flatten().collect();
         let bind = |(name, spec): (String, TypeSpec)| {
+            // Pulumi's Python SDK cannot declare such a property.
+            if name.is_empty() {
+                self.fault(format!("`{owner}` has a property with no name"));
+            }
             let (value_type, required) = (self.value_type(owner, &spec), required.contains(&name));
             let scalar = |value: Option<Box<Json>>| {
                 let value = *value?;

@@ -78,13 +78,17 @@ fn a_folder_that_was_not_generated_is_never_replaced() {
 #[test]
 fn a_faulty_schema_has_every_fault_named() {
     let sandbox = sandbox();
-    let properties =
-        json!({"a": {"$ref": "#/types/x:index:Gone"}, "b": {"type": "integer", "default": "one"}});
+    let properties = json!({
+        "a": {"$ref": "#/types/x:index:Gone"},
+        "b": {"type": "integer", "default": "one"},
+        "": {"type": "string"},
+    });
     let schema = json!({"name": "../x", "resources": {"x:index:R": {"properties": properties}}});
     sandbox.write("bad.json", schema.to_string());
     (sandbox.run(&["package", "gen-sdk", "bad.json"]).fails())
         .says("bad.json: the name \"../x\" may hold only")
         .says("refers to \"#/types/x:index:Gone\", which is not defined")
+        .says("`x:index:R` has a property with no name")
         .says("gives \"b\" the value \"one\", of another type");
     sandbox.write("cut.json", "{\n\"name\": ");
     sandbox.run(&["package", "info", "cut.json"]).fails().says("cut.json").says("line 2");

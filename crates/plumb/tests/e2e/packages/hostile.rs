@@ -48,7 +48,8 @@ pub fn schema() -> Json {
     let text = with_docs(
         json!({"type": "string", "default": BREAKOUT, "defaultInfo": {"environment": [BREAKOUT]}}),
     );
-    let every_name: Json = NAMES.iter().map(|name| (*name, text.clone())).collect();
+    let named = NAMES.iter().filter(|name| !name.is_empty());
+    let every_name: Json = named.map(|name| (*name, text.clone())).collect();
     let members: Vec<_> =
         NAMES.iter().chain([&BREAKOUT]).map(|name| with_docs(json!({"value": name}))).collect();
     let (mut types, mut resources, mut functions) = (json!({}), json!({}), json!({}));

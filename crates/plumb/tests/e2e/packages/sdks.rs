@@ -1,5 +1,7 @@
 //! Each language's SDKs pass its checker and deploy the same stack.
 
+use std::collections::BTreeSet;
+
 use plumb_testkit::languages::{node, tsc};
 use plumb_testkit::{Sandbox, json, tools};
 
@@ -137,7 +139,7 @@ fn go_sdks_pass_vet_and_deploy() {
     let source = sandbox.read(fixture("main.go"));
     generate(sandbox.go_project(&source), "go");
     let mut module = sandbox.read("go.mod");
-    let mut patterns = vec!["vet".to_owned(), ".".to_owned()];
+    let mut packages = BTreeSet::from([".".to_owned()]);
     for name in ["kit", "host", "random", "hostile"] {
         let path = sandbox
             .read(format!("sdks/{name}/go.mod"))
@@ -147,12 +149,16 @@ fn go_sdks_pass_vet_and_deploy() {
             .to_owned();
         let version = if name == "random" { "v3.0.0" } else { "v0.0.0" };
         module += &format!("\nrequire {path} {version}\nreplace {path} => ./sdks/{name}\n");
-        patterns.push(format!("{path}/..."));
+        // Named one by one, since `...` loads modules that only Windows needs.
+        let root = sandbox.path("sdks").join(name);
+        for file in sandbox.files(&root).iter().filter(|it| it.extension() == Some("go".as_ref())) {
+            let folder = file.parent().unwrap().strip_prefix(&root).unwrap();
+            packages.insert(format!("{path}/{}", folder.display()).trim_end_matches('/').into());
+        }
     }
     sandbox.write("go.mod", module);
-    sandbox
-        .command("go", &patterns.iter().map(String::as_str).collect::<Vec<_>>())
-        .run()
-        .succeeds();
+    let arguments: Vec<_> =
+        ["vet"].into_iter().chain(packages.iter().map(String::as_str)).collect();
+    sandbox.command("go", &arguments).run().succeeds();
     deploy(&mut sandbox);
 }
