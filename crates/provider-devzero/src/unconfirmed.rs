@@ -54,10 +54,8 @@ fn is_zero(value: &Json) -> bool {
 
 fn find_dropped(sent: &Json, kept: &Json, path: &str, doubtful: bool, dropped: &mut Vec<String>) {
     match sent {
-        _ if doubtful && kept.is_null() => {
-            if !is_zero(sent) || path.ends_with(ZERO_COUNTS) {
-                dropped.push(format!("`{}`", path.trim_start_matches('.')));
-            }
+        _ if doubtful && kept.is_null() && (!is_zero(sent) || path.ends_with(ZERO_COUNTS)) => {
+            dropped.push(format!("`{}`", path.trim_start_matches('.')));
         }
         Json::Object(fields) => {
             for (name, value) in
