@@ -68,7 +68,10 @@ impl Run {
                 probe = false;
                 continue;
             }
-            change.verdicts.flags.extend(flags.iter().filter(|_| probe));
+            if probe {
+                change.verdicts.first_flags = Some(change.verdicts.flags.clone());
+                change.verdicts.flags.extend(flags.iter());
+            }
             keep_standing(&mut second, &change.diff, &classified.review(flags));
             change.diff = second;
             break;

@@ -27,6 +27,8 @@ pub(crate) struct Verdicts {
     pub(super) profile: Option<Arc<Profile>>,
     /// What the provider said of the program's inputs, and of changes that it first overlooked.
     pub(super) flags: Flags,
+    /// What it said at first, if it was asked again about changes that it overlooked.
+    pub(super) first_flags: Option<Flags>,
     pub(super) update: Option<Revision>,
     /// The provider refused some remote value as an input.
     pub(super) was_refused: bool,

@@ -83,7 +83,13 @@ impl Run {
             };
             if now.outputs != old.outputs {
                 let values = Values::new(&now, inputs, profile);
-                let classified = classify(values.subject(), &guide, &verdicts.flags);
+                // What the provider overlooked must be shown to it in the update too.
+                let first = verdicts.first_flags.as_ref();
+                let mut classified =
+                    classify(values.subject(), &guide, first.unwrap_or(&verdicts.flags));
+                if first.is_some() {
+                    classified.review(verdicts.flags.clone());
+                }
                 (revision, held) = (classified.update(), classified.protected().cloned().collect());
                 // A provider that heeds these would put back the older values of the stored outputs.
                 revision.iter_mut().for_each(|revision| revision.ignore_changes.clear());
