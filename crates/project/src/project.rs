@@ -31,7 +31,7 @@ pub const PROJECT_KEYS: [&str; 16] = [
 ];
 
 /// The providers that come with plumb.
-const FIRST_PARTY: [&str; 2] = ["devzero", "qdrant-cloud"];
+const FIRST_PARTY: [&str; 4] = ["databricks-native", "devzero", "kubernetes", "qdrant-cloud"];
 
 /// `Pulumi.yaml`. Paths are as written, relative to its folder.
 #[derive(Clone, Debug)]
