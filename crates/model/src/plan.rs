@@ -22,6 +22,8 @@ pub struct PlannedStep {
     pub tentative: bool,
     /// The provider could not be configured, so the inputs are the program's, without its defaults.
     pub unchecked: bool,
+    /// The goal also holds hooks and timeouts, and for the stack its outputs. Older plans lack them.
+    pub has_full_goal: bool,
 }
 
 impl PlannedStep {
@@ -35,6 +37,7 @@ impl PlannedStep {
             deletes_first: false,
             tentative: false,
             unchecked: false,
+            has_full_goal: false,
         }
     }
 
