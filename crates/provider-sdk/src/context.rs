@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_diag::{Diagnostic, Diagnostics, Severity};
 use plumb_model::{Aftermath, ProviderError};
 use plumb_ports::{Log, LogMessage};
 use plumb_value::{Redactor, Urn, Value};
@@ -48,6 +48,26 @@ impl Context {
 
     pub fn warn(&self, message: impl Display) {
         self.report(Diagnostic::warning(message.to_string()));
+    }
+
+    /// A note that stays in the output.
+    pub fn info(&self, message: impl Display) {
+        self.report(Diagnostic::new(Severity::Info, message.to_string()));
+    }
+
+    /// Masks this value in the errors, warnings and progress of this operation.
+    pub fn conceal(&self, secret: impl Into<Value>) {
+        self.learn(&secret.into().into_secret());
+    }
+
+    /// How long the whole operation may take.
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    /// Ends when the run is cancelled.
+    pub async fn cancelled(&self) {
+        self.cancelled.cancelled().await;
     }
 
     /// Progress, which the next message replaces. Terraform's protocol has no place for it.

@@ -17,6 +17,8 @@ pub struct Description {
     pub(crate) no_import: bool,
     pub(crate) timeout: Option<Duration>,
     pub(crate) on_delete: Option<&'static str>,
+    /// A field, and the value with which the note does not hold.
+    unless: Option<(&'static str, Value)>,
     pub(crate) state_version: i64,
     /// Each with its kind, as a project would write it.
     pub(crate) rules: Vec<(&'static str, Json)>,
@@ -57,6 +59,11 @@ impl Description {
         Description { on_delete: Some(note), ..self }
     }
 
+    /// The same, but for an object whose top-level `field` has this value.
+    pub fn on_delete_unless(self, field: &'static str, is: impl Data, note: &'static str) -> Self {
+        Description { unless: Some((field, is.to_value())), ..self.on_delete(note) }
+    }
+
     /// Terraform's schema version. Older state loads as far as it fits; newer state is refused.
     pub fn state_version(self, state_version: i64) -> Self {
         Description { state_version, ..self }
@@ -78,6 +85,30 @@ impl Description {
     pub fn backend_default<T: Data>(self, path: &str, values: Vec<T>) -> Self {
         let values = serde_json::from_str::<Json>(&json::to_revealed_text(&values.to_value()));
         self.rule("backend_defaults", json!({"path": path, "values": values.ok()}))
+    }
+
+    /// Any value is no change where the program sets none. Unlike that of a `defaulted` field, an
+    /// update does not send it back.
+    pub fn backend_default_any(self, path: &str) -> Self {
+        self.rule("backend_defaults", json!({"path": path}))
+    }
+
+    /// The warning about deleting an object in this state.
+    pub(crate) fn delete_note(
+        &self,
+        root: &Structure,
+        state: &PropertyMap,
+    ) -> Option<&'static str> {
+        let is_exempt = self.unless.as_ref().is_some_and(|(field, value)| {
+            let held = root.by_rust_name(field).and_then(|field| state.get(field.name));
+            held.is_some_and(|held| held.reveal() == value)
+        });
+        self.on_delete.filter(|_| !is_exempt)
+    }
+
+    /// The field that [`on_delete_unless`](Self::on_delete_unless) names.
+    pub(crate) fn exempting_field(&self) -> Option<&'static str> {
+        self.unless.as_ref().map(|(field, _)| *field)
     }
 
     fn rule(mut self, kind: &'static str, rule: Json) -> Self {

@@ -32,7 +32,7 @@ const ENGINE_SETTINGS: [&str; 4] =
 /// Serves a provider to an engine in the same process.
 pub struct InProcess<P> {
     pub(crate) session: Session<P>,
-    log: Log,
+    pub(crate) log: Log,
     schema: OnceLock<Result<Arc<JsonSchema>, String>>,
 }
 
@@ -260,7 +260,7 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
         let differing = Value::differing_keys(&request.old_inputs, &request.inputs);
         let changes: Vec<Change> =
             differing.filter(|key| *key != "__internal").map(change).collect();
-        Ok(Diff { detailed: None, ..diff_of(&changes) })
+        Ok(P::diff_config(&request, Diff { detailed: None, ..diff_of(&changes) }))
     }
 
     async fn configure(&self, request: ConfigureRequest) -> ProviderResult<ProviderTraits> {
@@ -271,8 +271,9 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
     }
 
     async fn check(&self, request: CheckRequest) -> ProviderResult<PropertyMap> {
-        let (target, cx) = self.begin(&request.urn, 0.0, &[&request.inputs])?;
-        let (token, mut inputs) = (request.urn.type_token(), Arc::unwrap_or_clone(request.inputs));
+        let urn = request.urn.clone();
+        let (target, cx) = self.begin(&urn, 0.0, &[&request.inputs])?;
+        let (token, mut inputs) = (urn.type_token(), Arc::unwrap_or_clone(request.inputs));
         let mut problems = Diagnostics::default();
         if let Some((description, root)) = listed(&target) {
             cx.warn_if_deprecated(token, description);
@@ -281,10 +282,12 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
             problems = validate(root, token, &checked);
             inputs = marked(root, checked, &[]);
         }
-        if let Target::Raw(raw, _) = target {
-            problems.extend(raw.check(&mut inputs));
-        }
-        cx.weigh(problems).map(|()| inputs)
+        let Target::Raw(raw, _) = target else { return cx.weigh(problems).map(|()| inputs) };
+        problems.extend(raw.check(&mut inputs));
+        cx.weigh(problems)?;
+        let Ok(provider) = self.session.provider() else { return Ok(inputs) };
+        let request = CheckRequest { urn: urn.clone(), inputs: inputs.into(), ..request };
+        raw.prepare(provider, request, &cx).await.map_err(|error| cx.masked(error))
     }
 
     async fn diff(&self, request: DiffRequest) -> ProviderResult<Diff> {
@@ -370,7 +373,8 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
         let urn = request.urn.clone();
         let (target, cx) =
             self.begin(&urn, request.timeout, &[&request.inputs, &request.outputs])?;
-        listed(&target).and_then(|(it, _)| it.on_delete).into_iter().for_each(|note| cx.warn(note));
+        let note = listed(&target).and_then(|(it, root)| it.delete_note(root, &request.outputs));
+        note.into_iter().for_each(|note| cx.warn(note));
         let outcome = match target {
             Target::Typed(managed) => managed
                 .delete(&record(&request.id, &request.outputs), &cx)

@@ -5,6 +5,7 @@
 //! structs that derive [`Data`](macro@Data); then call [`serve`]. The settings of `#[field(…)]` are
 //! the methods of [`derived::Field`].
 
+mod component;
 mod context;
 mod description;
 mod document;
@@ -18,6 +19,7 @@ mod serve;
 mod terraform;
 mod traits;
 
+pub use component::{Child, Component, Parent, Registered};
 pub use context::Context;
 pub use description::Description;
 pub use document::{docs, schema, verify};
@@ -25,7 +27,7 @@ pub use error::{Error, Result};
 pub use in_process::InProcess;
 pub use jiff::Timestamp;
 pub use lifecycle::{Check, Plan};
-pub use model::{Choice, Data, Document, Protocol, from_wire, to_wire};
+pub use model::{Choice, Data, Document, Id, Protocol, from_wire, to_rest, to_wire};
 pub use package::Package;
 pub use plumb_provider_sdk_derive::{Choice, Data};
 pub use plumb_value::Value;

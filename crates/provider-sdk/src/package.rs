@@ -8,7 +8,7 @@ use plumb_drift::Profile;
 
 use crate::lifecycle::{Lookup, Operations, Typed};
 use crate::model::{Kind, Structure};
-use crate::{Data, DataSource, Description, Protocol, Provider, RawResource, Resource};
+use crate::{Component, Data, DataSource, Description, Protocol, Provider, RawResource, Resource};
 
 pub struct Package<P> {
     pub(crate) name: &'static str,
@@ -21,6 +21,8 @@ pub struct Package<P> {
     pub(crate) resources: Vec<Member<Behaviour<P>>>,
     pub(crate) data_sources: Vec<Member<Box<dyn Lookup<P>>>>,
     pub(crate) other_resources: Option<Box<dyn RawResource<P>>>,
+    pub(crate) components: Vec<Member<Box<dyn Component<P>>>>,
+    pub(crate) amend_schema: fn(&mut serde_json::Value),
 }
 
 pub(crate) enum Behaviour<P> {
@@ -64,6 +66,8 @@ impl<P: Provider> Package<P> {
             resources: Vec::new(),
             data_sources: Vec::new(),
             other_resources: None,
+            components: Vec::new(),
+            amend_schema: |_| {},
         }
     }
 
@@ -116,6 +120,18 @@ impl<P: Provider> Package<P> {
     /// Serves every token that the package does not list, with no schema.
     pub fn other_resources(self, raw: impl RawResource<P>) -> Self {
         Package { other_resources: Some(Box::new(raw)), ..self }
+    }
+
+    /// A component whose inputs and outputs are those of `T`.
+    pub fn component<T: Data>(mut self, about: Description, builder: impl Component<P>) -> Self {
+        self.components.push(Member::new::<T>(about, Box::new(builder)));
+        self
+    }
+
+    /// Edits the derived Pulumi schema, as to list some of the
+    /// [other resources](Self::other_resources).
+    pub fn amend_schema(self, amend_schema: fn(&mut serde_json::Value)) -> Self {
+        Package { amend_schema, ..self }
     }
 }
 

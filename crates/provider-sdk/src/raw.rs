@@ -1,10 +1,12 @@
 //! Resources that take property values as they come.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use plumb_diag::Diagnostic;
 use plumb_model::{
-    CreateRequest, DeleteRequest, Diff, DiffRequest, ProviderResult, ReadRequest, Recovery,
-    RemoteObject, UpdateRequest,
+    CheckRequest, CreateRequest, DeleteRequest, Diff, DiffRequest, ProviderResult, ReadRequest,
+    Recovery, RemoteObject, UpdateRequest,
 };
 use plumb_value::PropertyMap;
 
@@ -19,6 +21,17 @@ pub trait RawResource<P: Sync>: Send + Sync + 'static {
     /// Runs after the schema's validation and defaults, even if those found fault.
     fn check(&self, _inputs: &mut PropertyMap) -> Vec<Diagnostic> {
         Vec::new()
+    }
+
+    /// Turns inputs that passed every check into those that the state keeps, as by giving the
+    /// object an automatic name. It runs in previews too.
+    async fn prepare(
+        &self,
+        _provider: &P,
+        request: CheckRequest,
+        _cx: &Context,
+    ) -> ProviderResult<PropertyMap> {
+        Ok(Arc::unwrap_or_clone(request.inputs))
     }
 
     async fn diff(&self, provider: &P, request: DiffRequest, cx: &Context) -> ProviderResult<Diff>;

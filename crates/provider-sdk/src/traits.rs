@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use plumb_model::{Diff, DiffRequest};
+
 use crate::error::Class;
 use crate::{Context, Data, Description, Error, Package, Plan, Result};
 
@@ -14,6 +16,12 @@ pub trait Provider: Sized + Send + Sync + 'static {
 
     /// Previews configure a provider too, so leave connecting to the first call.
     fn configure(config: Self::Config, cx: &Context) -> impl Future<Output = Result<Self>> + Send;
+
+    /// The last word on a change of settings under Pulumi's protocol. They are as the engine has
+    /// them, so a boolean may be text. In `usual`, the `replace` fields replace the provider.
+    fn diff_config(_request: &DiffRequest, usual: Diff) -> Diff {
+        usual
+    }
 }
 
 /// One struct with the inputs and the outputs of a kind of object.

@@ -25,6 +25,7 @@ pub fn docs<P: Provider>() -> String {
     page.paragraph("## Configuration");
     page.table([Some(&session.settings), Some(&other.settings)]);
     page.members(package, "Resources", &package.resources, true);
+    page.members(package, "Components", &package.components, false);
     page.members(package, "Data sources", &package.data_sources, false);
     let types = std::mem::take(&mut page.types);
     if !types.is_empty() {

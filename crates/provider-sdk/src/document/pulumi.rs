@@ -6,7 +6,7 @@ use serde_json::{Map, Value as Json, json};
 use super::describe;
 use crate::lifecycle::{Session, drift_rules};
 use crate::model::{Field, Kind, Structure};
-use crate::package::Behaviour;
+use crate::package::{Behaviour, Member};
 use crate::{Description, Package, Protocol, Provider};
 
 /// The package's schema in Pulumi's format, from which SDKs are generated.
@@ -19,12 +19,13 @@ pub(crate) fn schema_of<P: Provider>(session: &Session<P>) -> String {
     let mut writer = Writer { package, types: Map::new() };
     let (mut resources, mut functions) = (Map::new(), Map::new());
     for member in &package.resources {
-        let root = member.root(Protocol::Pulumi);
-        let mut resource = heading(root, &member.description);
-        let (inputs, required) = writer.properties(root, Side::Inputs);
-        (resource["inputProperties"], resource["requiredInputs"]) = (inputs, required);
-        (resource["properties"], resource["required"]) = writer.properties(root, Side::Outputs);
+        let resource = writer.resource(member, Side::Outputs);
         resources.insert(package.token(member.description.name), resource);
+    }
+    for member in &package.components {
+        let mut component = writer.resource(member, Side::Results);
+        component["isComponent"] = true.into();
+        resources.insert(package.token(member.description.name), component);
     }
     for member in &package.data_sources {
         let root = member.root(Protocol::Pulumi);
@@ -44,16 +45,22 @@ pub(crate) fn schema_of<P: Provider>(session: &Session<P>) -> String {
         "types": writer.types,
     });
     package.version.into_iter().for_each(|version| document["version"] = version.into());
+    (package.amend_schema)(&mut document);
     format!("{document:#}")
 }
 
 /// The reply to `GetMapping` with the key `plumb/drift`.
 pub(crate) fn rules_of<P: Provider>(session: &Session<P>) -> String {
     let package = &session.package;
-    let typed = package.resources.iter().filter(|it| matches!(it.behaviour, Behaviour::Typed(_)));
-    let items = typed.map(|member| {
-        let token = package.token(member.description.name);
-        drift_rules(&token, &member.description, member.root(Protocol::Pulumi))
+    // A raw resource's fields imply no rules, since the SDK does not compare them.
+    let no_fields = Structure::new("", "");
+    let items = package.resources.iter().filter_map(|member| {
+        let root = match member.behaviour {
+            Behaviour::Typed(_) => member.root(Protocol::Pulumi),
+            Behaviour::Raw(_) if member.description.rules.is_empty() => return None,
+            Behaviour::Raw(_) => &no_fields,
+        };
+        Some(drift_rules(&package.token(member.description.name), &member.description, root))
     });
     items.collect::<Json>().to_string()
 }
@@ -69,6 +76,8 @@ fn heading(root: &Structure, description: &Description) -> Json {
 enum Side {
     Inputs,
     Outputs,
+    /// The outputs of a component, which does not repeat its inputs.
+    Results,
     /// A nested type, which both sides share.
     Both,
 }
@@ -79,6 +88,15 @@ struct Writer<'a, P> {
 }
 
 impl<P> Writer<'_, P> {
+    fn resource<B>(&mut self, member: &Member<B>, outputs: Side) -> Json {
+        let root = member.root(Protocol::Pulumi);
+        let mut resource = heading(root, &member.description);
+        let (inputs, required) = self.properties(root, Side::Inputs);
+        (resource["inputProperties"], resource["requiredInputs"]) = (inputs, required);
+        (resource["properties"], resource["required"]) = self.properties(root, outputs);
+        resource
+    }
+
     fn object(&mut self, structure: &Structure, side: Side) -> Json {
         let (properties, required) = self.properties(structure, side);
         json!({"type": "object", "properties": properties, "required": required})
@@ -91,6 +109,7 @@ impl<P> Writer<'_, P> {
             let (is_listed, is_required) = match side {
                 Side::Inputs => (!field.output, field.required),
                 Side::Outputs => (field.refused.is_none(), !field.is_optional_type),
+                Side::Results => (field.output, !field.is_optional_type),
                 Side::Both => (true, field.required),
             };
             if is_listed {

@@ -28,7 +28,11 @@ pub fn verify<P: Provider>() -> Result<(), String> {
                 member.description.import_parts().filter(|it| root.by_rust_name(it).is_none());
             let is_sound = ids.collect::<Vec<_>>() == ["id"];
             audit.require(is_sound, root.name, "needs an import ID of `<id>` and its own fields");
+            let exempting = member.description.exempting_field();
+            let is_known = exempting.is_none_or(|field| root.by_rust_name(field).is_some());
+            audit.require(is_known, root.name, "lacks the field that `on_delete_unless` names");
         }
+        package.components.iter().for_each(|member| audit.structure(member.root(protocol)));
         package.data_sources.iter().for_each(|member| audit.structure(member.root(protocol)));
         audit.distinct(
             package.name,

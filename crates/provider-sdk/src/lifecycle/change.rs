@@ -6,6 +6,7 @@ use plumb_drift::{Action, Entry, Reason};
 use plumb_model::DiffKind;
 use plumb_value::{PropertyMap, PropertyPath, Segment, Value};
 
+use super::managed::overlaps;
 use super::reconcile::{input_view, reconcile, respell};
 use super::{Check, Memory, Record};
 use crate::model::{Field, Kind, Structure, child, into_map};
@@ -13,6 +14,7 @@ use crate::model::{Field, Kind, Structure, child, into_map};
 /// What [`Resource::plan`](crate::Resource::plan) adds to a plan. Fields go by their Rust names.
 pub struct Plan<'a> {
     pub(super) check: Check<'a>,
+    pub(super) changed: Vec<PropertyPath>,
     pub(super) warnings: Vec<String>,
     pub(super) replaced: Vec<PropertyPath>,
     pub(super) recomputed: Vec<PropertyPath>,
@@ -21,6 +23,18 @@ pub struct Plan<'a> {
 impl Plan<'_> {
     pub fn is_known(&self, field: &str) -> bool {
         self.check.is_known(field)
+    }
+
+    /// The top-level fields that change.
+    pub fn changed(&self) -> Vec<&'static str> {
+        let names = self.check.structure.fields.iter().map(|field| field.rust_name);
+        names.filter(|name| self.changes(name)).collect()
+    }
+
+    /// Whether this field, or anything in it, changes.
+    pub fn changes(&self, field: &str) -> bool {
+        let Some(path) = self.check.structure.path_of(field) else { return false };
+        self.changed.iter().any(|changed| overlaps(changed, &path))
     }
 
     /// Fails the plan with the field's name, followed by `cause`, unless its value is unknown.

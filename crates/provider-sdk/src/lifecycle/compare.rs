@@ -57,6 +57,7 @@ fn satisfies_all(structure: &Structure, found: &Value, wanted: &Value) -> bool {
 pub(super) fn means_the_same(field: &Field, kind: &Kind, a: &Value, b: &Value) -> bool {
     match (kind, a, b) {
         _ if a.equivalent(b) => true,
+        _ if is_declared_equal(field, a, b) => true,
         (Kind::Float32, Value::Number(a), Value::Number(b)) => {
             a.to_string().parse::<f32>() == b.to_string().parse::<f32>()
         }
@@ -70,6 +71,11 @@ pub(super) fn means_the_same(field: &Field, kind: &Kind, a: &Value, b: &Value) -
         }
         _ => false,
     }
+}
+
+fn is_declared_equal(field: &Field, found: &Value, wanted: &Value) -> bool {
+    let is_solid = |value: &Value| !value.is_null() && !value.contains_unknowns();
+    field.equal.is_some_and(|equal| is_solid(found) && is_solid(wanted) && equal(found, wanted))
 }
 
 /// For each wanted element, where it is among those found: by its key in a keyed list, by its

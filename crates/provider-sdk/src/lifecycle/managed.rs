@@ -80,8 +80,13 @@ impl<P: Provider> Managed<'_, P> {
     pub fn plan(&self, old: &Record, inputs: &Value) -> Result<Planned, ProviderError> {
         let (root, (mut changes, sent)) = (self.root, self.compare(Some(old), inputs).verdict());
         let check = Check { structure: root, value: inputs, problems: Vec::new() };
-        let mut plan =
-            Plan { check, warnings: Vec::new(), replaced: Vec::new(), recomputed: Vec::new() };
+        let mut plan = Plan {
+            check,
+            changed: changes.iter().map(|change| change.path.clone()).collect(),
+            warnings: Vec::new(),
+            replaced: Vec::new(),
+            recomputed: Vec::new(),
+        };
         let wanted = self.with_choices(old, &sent);
         if !changes.is_empty() {
             let sides = [decodable(root, &old.state), decodable(root, &wanted)];
@@ -301,7 +306,7 @@ fn is_withheld(field: &Field, answer: &Value) -> bool {
     field.local || (field.once && is_unset(field, answer))
 }
 
-fn overlaps(a: &PropertyPath, b: &PropertyPath) -> bool {
+pub(super) fn overlaps(a: &PropertyPath, b: &PropertyPath) -> bool {
     a.contains(b) || b.contains(a)
 }
 

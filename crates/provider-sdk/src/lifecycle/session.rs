@@ -17,7 +17,9 @@ use super::{Lookup, Managed, drift_rules, fill_defaults, marked, plain, shape, v
 use crate::context::USUAL_TIMEOUT;
 use crate::model::{Field, Kind, Structure};
 use crate::package::{Behaviour, Member};
-use crate::{Context, Data, Description, Error, Package, Protocol, Provider, RawResource, Result};
+use crate::{
+    Component, Context, Data, Description, Error, Package, Protocol, Provider, RawResource, Result,
+};
 
 /// Reads an environment variable.
 pub(crate) type Environment = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
@@ -115,6 +117,10 @@ impl<P: Provider> Session<P> {
             operations,
             ignore_changes: &[],
         }))
+    }
+
+    pub fn component(&self, name: &str) -> Result<&Member<Box<dyn Component<P>>>, Diagnostic> {
+        self.find(&self.package.components, name)
     }
 
     pub fn data_source(&self, name: &str) -> Result<&Member<Box<dyn Lookup<P>>>, Diagnostic> {

@@ -44,6 +44,7 @@ pub struct Field {
     pub(crate) key: Option<&'static str>,
     pub(crate) env: Option<&'static str>,
     pub(crate) same: Option<fn(&str, &str) -> bool>,
+    pub(crate) equal: Option<fn(&Value, &Value) -> bool>,
     pub(crate) deprecated: Option<&'static str>,
     pub(crate) refused: Option<&'static str>,
     pub(crate) only: Option<Protocol>,
@@ -113,6 +114,7 @@ impl Field {
             key: None,
             env: None,
             same: None,
+            equal: None,
             deprecated: None,
             refused: None,
             only: None,
@@ -156,6 +158,9 @@ impl Field {
         env: &'static str,
         /// Says whether two different strings mean the same.
         same: fn(&str, &str) -> bool,
+        /// The same for any value but a list, a map or a struct. It gets the one that was found,
+        /// and then the one that is wanted.
+        equal: fn(&Value, &Value) -> bool,
         /// Setting it gives this warning.
         deprecated: &'static str,
         /// Setting it is an error with this hint. State that holds it still loads.

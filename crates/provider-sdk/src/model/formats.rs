@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use plumb_diag::SourceFile;
 use plumb_value::Value;
+use serde_json::Value as Json;
 
 use super::data::read_or_zero;
 use super::{Data, Kind};
@@ -16,8 +17,8 @@ pub struct Format {
     pub(crate) expected: &'static str,
     /// Equal for equal values; `None` if the text is malformed.
     pub(crate) meaning: fn(&str) -> Option<Value>,
-    /// How protobuf's JSON spells it, where that differs.
-    pub(crate) on_wire: Option<fn(&str) -> Option<String>>,
+    /// How a request spells it, where that differs.
+    pub(crate) on_wire: Option<fn(&str) -> Option<Json>>,
 }
 
 const UNITS: [(&str, u64); 7] = [
@@ -62,7 +63,7 @@ impl Data for Duration {
         Kind::Text(Some(&Format {
             expected: "a duration such as `90s` or `1h30m`",
             meaning: |text| in_seconds(text).map(Value::from),
-            on_wire: Some(in_seconds),
+            on_wire: Some(|text| in_seconds(text).map(Json::from)),
         }))
     }
 
@@ -97,6 +98,29 @@ impl Data for Timestamp {
 
     fn from_value(value: &Value) -> Result<Self> {
         read_or_zero(value, |value| value.as_str()?.parse().ok())
+    }
+}
+
+/// A 64-bit number that names something. It is a number on the wire, and a string for users, since
+/// Pulumi's numbers hold only 53 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Id(pub i64);
+
+impl Data for Id {
+    fn kind() -> Kind {
+        Kind::Text(Some(&Format {
+            expected: "a whole number as a string",
+            meaning: |text| Some(Id(text.parse().ok()?).to_value()),
+            on_wire: Some(|text| text.parse::<i64>().ok().map(Json::from)),
+        }))
+    }
+
+    fn to_value(&self) -> Value {
+        self.0.to_string().into()
+    }
+
+    fn from_value(value: &Value) -> Result<Self> {
+        read_or_zero(value, |value| value.as_str()?.parse().ok().map(Id))
     }
 }
 

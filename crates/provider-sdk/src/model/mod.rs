@@ -13,6 +13,6 @@ pub(crate) use data::{child, into_map};
 pub use field::Field;
 pub(crate) use field::Form;
 pub(crate) use formats::parse_duration;
-pub use formats::{Document, Format};
+pub use formats::{Document, Format, Id};
 pub use kind::{Kind, Protocol, Structure};
-pub use proto_json::{from_wire, to_wire};
+pub use proto_json::{from_wire, to_rest, to_wire};

@@ -10,7 +10,12 @@ use crate::{Error, Result};
 /// A request's JSON. Outputs and fields that are `None` are left out, and enums take their wire
 /// spelling.
 pub fn to_wire<T: Data>(data: &T) -> Json {
-    encode(&T::kind(), &data.to_value())
+    encode(&T::kind(), &data.to_value(), key)
+}
+
+/// The same with Rust's names as keys, for a service that spells them in snake case.
+pub fn to_rest<T: Data>(data: &T) -> Json {
+    encode(&T::kind(), &data.to_value(), |field| field.wire.unwrap_or(field.rust_name).to_owned())
 }
 
 /// Reads an answer. What is absent is `None` or zero, and keys that the struct lacks are skipped.
@@ -27,23 +32,23 @@ fn key(field: &Field) -> String {
     field.wire.map_or_else(|| field.rust_name.to_lower_camel_case(), str::to_owned)
 }
 
-fn encode(kind: &Kind, value: &Value) -> Json {
+fn encode(kind: &Kind, value: &Value, key: fn(&Field) -> String) -> Json {
     match (kind, value) {
         (Kind::Object(structure), Value::Object(_)) => {
             let sent = structure.fields.iter().filter(travels).filter(|field| !field.output);
             sent.filter(|field| !child(value, field.name).is_null())
-                .map(|field| (key(field), encode(&field.kind, child(value, field.name))))
+                .map(|field| (key(field), encode(&field.kind, child(value, field.name), key)))
                 .collect()
         }
         (Kind::List(kind), Value::Array(items)) => {
-            items.iter().map(|it| encode(kind, it)).collect()
+            items.iter().map(|it| encode(kind, it, key)).collect()
         }
         (Kind::Map(kind), Value::Object(map)) => {
-            map.iter().map(|(key, item)| (key.clone(), encode(kind, item))).collect()
+            map.iter().map(|(name, item)| (name.clone(), encode(kind, item, key))).collect()
         }
         (Kind::Choice(all), _) => Spelling::find(all, value).map(|at| all[at].wire).into(),
         (Kind::Text(Some(Format { on_wire: Some(spell), .. })), Value::String(text)) => {
-            spell(text).into()
+            spell(text).unwrap_or_default()
         }
         _ => serde_json::from_str(&json::to_revealed_text(value)).unwrap_or_default(),
     }
@@ -77,6 +82,7 @@ fn decode(kind: &Kind, answer: &Json) -> Result<Value> {
             text.parse::<Number>().map_err(|_| Error::new("expected a number"))?.into()
         }
         (Kind::Text(Some(_)), Json::String(text)) if text.is_empty() => Value::Null,
+        (Kind::Text(Some(_)), Json::Number(number)) => number.to_string().into(),
         _ => json::from_plain(answer),
     })
 }

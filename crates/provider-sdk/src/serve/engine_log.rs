@@ -48,7 +48,7 @@ impl EngineLog {
     }
 }
 
-fn connect(address: &str) -> Option<Channel> {
+pub(super) fn connect(address: &str) -> Option<Channel> {
     Some(Endpoint::from_shared(format!("http://{address}")).ok()?.connect_lazy())
 }
 

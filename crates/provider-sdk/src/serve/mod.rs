@@ -1,5 +1,6 @@
 //! The provider's process.
 
+mod construct;
 mod engine_log;
 pub(crate) mod grpc;
 mod pulumi;
@@ -14,6 +15,7 @@ use std::time::Duration;
 use tokio::net::{TcpListener, UnixListener};
 use tokio::signal::unix::{SignalKind, signal};
 
+pub(crate) use self::construct::Monitor;
 use self::pulumi::PulumiServer;
 use crate::Provider;
 use crate::terraform::TerraformServer;

@@ -1,7 +1,7 @@
 //! Pulumi's protocol: each call is decoded, and handed to the provider as plumb's engine would.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use plumb_diag::Diagnostic;
@@ -15,6 +15,7 @@ use plumb_value::{PropertyMap, TypeToken, Urn};
 use prost::Message;
 use tonic::{Code, Status};
 
+use super::construct::{Origin, construct};
 use super::engine_log::EngineLog;
 use super::grpc::{Service, answer};
 use crate::{InProcess, Provider};
@@ -23,6 +24,7 @@ pub(super) struct PulumiServer<P> {
     provider: InProcess<P>,
     engine: EngineLog,
     in_flight: AtomicUsize,
+    origin: OnceLock<Origin>,
 }
 
 impl<P: Provider> Service for PulumiServer<P> {
@@ -49,6 +51,7 @@ impl<P: Provider> Service for PulumiServer<P> {
             "Update" => calling!(update),
             "Delete" => calling!(delete),
             "Invoke" => calling!(invoke),
+            "Construct" => calling!(construct),
             "Cancel" => calling!(cancel),
             _ => Err(Status::unimplemented(path)),
         };
@@ -62,7 +65,7 @@ fn decode(bytes: &Option<Bytes>) -> Result<Arc<PropertyMap>, Diagnostic> {
     values::decode(bytes.as_deref()).map(Arc::new)
 }
 
-fn urn(text: &str) -> Result<Urn, Diagnostic> {
+pub(super) fn urn(text: &str) -> Result<Urn, Diagnostic> {
     text.parse().map_err(|_| Diagnostic::error(format!("`{text}` is not a URN")))
 }
 
@@ -124,7 +127,7 @@ impl<P: Provider> PulumiServer<P> {
     pub fn new(engine_address: Option<String>) -> Self {
         let (log, engine) = EngineLog::start(engine_address);
         let provider = InProcess::new(log).with_environment(|name| std::env::var(name).ok());
-        PulumiServer { provider, engine, in_flight: AtomicUsize::new(0) }
+        PulumiServer { provider, engine, in_flight: AtomicUsize::new(0), origin: OnceLock::new() }
     }
 
     /// Whether the engine has cancelled, and is owed no answer.
@@ -233,6 +236,7 @@ impl<P: Provider> PulumiServer<P> {
     ) -> ProviderResult<rpc::ConfigureResponse> {
         let urn = self.own_urn(request.urn());
         let inputs = decode(&request.args)?;
+        _ = self.origin.set(Origin::of(&inputs));
         self.provider.configure(model::ConfigureRequest { urn, id: request.id, inputs }).await?;
         Ok(rpc::ConfigureResponse {
             accept_secrets: true,
@@ -301,6 +305,13 @@ impl<P: Provider> PulumiServer<P> {
         let arguments = decode(&request.args)?;
         let found = self.provider.look_up(&request.tok, &arguments).await?;
         Ok(rpc::InvokeResponse { r#return: values::encode(&found)?, failures: Vec::new() })
+    }
+
+    async fn construct(
+        &self,
+        request: rpc::ConstructRequest,
+    ) -> ProviderResult<rpc::ConstructResponse> {
+        construct(&self.provider, self.origin.get().cloned().unwrap_or_default(), request).await
     }
 
     async fn cancel(&self, (): ()) -> ProviderResult<()> {

@@ -13,6 +13,7 @@ use plumb_value::Value;
 use super::convert::Layout;
 use super::{Call, TerraformServer, attribute, check};
 use crate::lifecycle::{Failure, Managed, Memory, Record, Target, anticipated, reconcile};
+use crate::model::into_map;
 use crate::{Context, Provider};
 
 /// A resource type with the form of its Terraform objects.
@@ -165,7 +166,9 @@ impl<P: Provider> Subject<'_, P> {
         let Subject { managed, layout } = self;
         let prior = layout.decode(request.prior_state.as_ref())?;
         if layout.decode(request.proposed_new_state.as_ref())?.is_null() {
-            managed.description.on_delete.into_iter().for_each(|note| cx.warn(note));
+            let note =
+                managed.description.delete_note(managed.root, &into_map(layout.value(&prior)));
+            note.into_iter().for_each(|note| cx.warn(note));
             reply.planned_state = layout.encode(&Cty::Null);
             return Ok(());
         }
