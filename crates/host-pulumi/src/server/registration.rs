@@ -184,7 +184,6 @@ fn options(request: &rpc::RegisterResourceRequest) -> Result<ResourceOptions, St
         dependencies: parse_all(&request.dependencies)?,
         provider: parse_optional(&request.provider)?,
         providers: providers.collect::<Result<BTreeMap<_, _>, String>>()?,
-        package: None,
         protect: request.protect,
         retain_on_delete: request.retain_on_delete,
         delete_before_replace: delete_before_replace(request),
@@ -204,6 +203,7 @@ fn options(request: &rpc::RegisterResourceRequest) -> Result<ResourceOptions, St
             .map(timeouts)
             .transpose()?
             .unwrap_or_default(),
+        ..ResourceOptions::default()
     })
 }
 
