@@ -49,7 +49,7 @@ impl<'g> Walk<'g> {
                 scope,
             ));
         }
-        let [applied, _, _, baseline, after] = sides;
+        let [applied, program, _, baseline, after] = sides;
         let was_rewritten = !agree(baseline, applied);
         let is_rewritten = after.is_some() && !outcome::stays_in_place(sides);
         if was_rewritten || is_rewritten {
@@ -58,8 +58,10 @@ impl<'g> Walk<'g> {
                 let is_whole = lists[from as usize].len() == lists[to as usize].len();
                 is_whole && slots.iter().any(|slot| slot[from as usize] != slot[to as usize])
             };
+            // A server that kept the order of this very list before is not the one that changed it.
+            let is_untried = baseline.is_none() || !identical(applied, program);
             let is_sorted = (was_rewritten && moves(Side::Applied, Side::Baseline))
-                || (is_rewritten && moves(Side::Program, Side::After));
+                || (is_rewritten && is_untried && moves(Side::Program, Side::After));
             // Nothing says that this list takes additions, so one changes the declared value.
             let length = |side: Side| lists[side as usize].len();
             let has_grown = (baseline.is_some() && length(Side::Remote) > length(Side::Baseline))

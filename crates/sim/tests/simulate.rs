@@ -144,7 +144,7 @@ fn a_resource_that_changes_parent_while_it_waits_to_be_created_again() {
 
 #[test]
 fn plans_converge_on_a_server_with_habits_and_miss_no_edit_by_hand() {
-    let mut seeds = (0..250).chain([5511, 2_000_062]);
+    let mut seeds = (0..250).chain([5511, 2_000_062, 2_003_602]);
     if let Err(violation) = seeds.try_for_each(plumb_sim::check_drift_seed) {
         panic!("{}", violation.0);
     }
