@@ -68,10 +68,7 @@ impl Run {
                 probe = false;
                 continue;
             }
-            if probe {
-                change.verdicts.first_flags = Some(change.verdicts.flags.clone());
-                change.verdicts.flags.extend(flags.iter());
-            }
+            change.verdicts.second_answer = probe.then(|| flags.clone());
             keep_standing(&mut second, &change.diff, &classified.review(flags));
             change.diff = second;
             break;

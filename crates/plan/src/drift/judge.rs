@@ -25,16 +25,23 @@ pub(crate) struct Verdicts {
     pub(super) protected: Vec<FieldPath>,
     /// `None` where no provider holds an object.
     pub(super) profile: Option<Arc<Profile>>,
-    /// What the provider said of the program's inputs, and of changes that it first overlooked.
-    pub(super) flags: Flags,
-    /// What it said at first, if it was asked again about changes that it overlooked.
-    pub(super) first_flags: Option<Flags>,
+    /// What the provider said of the program's inputs.
+    pub(super) first_answer: Flags,
+    /// What it said when it was shown the changes that it had overlooked, if there were any.
+    pub(super) second_answer: Option<Flags>,
     pub(super) update: Option<Revision>,
     /// The provider refused some remote value as an input.
     pub(super) was_refused: bool,
     /// For a step that writes nothing.
     pub(super) baseline: Baseline,
     pub(super) shortfalls: BTreeSet<(Shortfall, FieldPath)>,
+}
+
+impl Verdicts {
+    /// All that the provider flagged, in either answer.
+    pub(super) fn flags(&self) -> Flags {
+        self.first_answer.iter().chain(self.second_answer.iter().flat_map(Flags::iter)).collect()
+    }
 }
 
 /// The paths that a diff names. One that names none stands for the inputs that differ.
@@ -204,7 +211,7 @@ impl Run {
         let (values, guide) =
             (Values::new(old, &change.inputs, &profile), self.guide_for(&profile, job, old));
         let mut classified = classify(values.subject(), &guide, &flags);
-        change.verdicts.flags = flags;
+        change.verdicts.first_answer = flags;
         if change.diff.changed == Some(true) || classified.overlooked().next().is_some() {
             Box::pin(self.confirm(
                 job,

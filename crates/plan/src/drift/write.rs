@@ -83,12 +83,10 @@ impl Run {
             };
             if now.outputs != old.outputs {
                 let values = Values::new(&now, inputs, profile);
+                let mut classified = classify(values.subject(), &guide, &verdicts.first_answer);
                 // What the provider overlooked must be shown to it in the update too.
-                let first = verdicts.first_flags.as_ref();
-                let mut classified =
-                    classify(values.subject(), &guide, first.unwrap_or(&verdicts.flags));
-                if first.is_some() {
-                    classified.review(verdicts.flags.clone());
+                if verdicts.second_answer.is_some() {
+                    classified.review(verdicts.flags());
                 }
                 (revision, held) = (classified.update(), classified.protected().cloned().collect());
                 // A provider that heeds these would put back the older values of the stored outputs.
@@ -127,7 +125,7 @@ impl Run {
             return None;
         };
         let everything = || [(PropertyPath::default(), Action::Update)].into_iter().collect();
-        let flags = before.map_or_else(everything, |(_, verdicts)| verdicts.flags.clone());
+        let flags = before.map_or_else(everything, |(_, verdicts)| verdicts.flags());
         let before = before.map(|(before, _)| before);
         let mut write =
             Write { job, instance, before, flags, profile, shortfalls: BTreeSet::new() };
