@@ -1,4 +1,5 @@
-//! `plumb-sim [CASES [FIRST_SEED]]` runs that many cases, on all cores, and shows the first failure.
+//! `plumb-sim [--drift] [CASES [FIRST_SEED]]` runs that many cases, on all cores, and shows the first
+//! failure. With `--drift` it plays only their stories of drift.
 
 #![allow(clippy::print_stdout, reason = "a development tool")]
 
@@ -10,14 +11,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let numbers: Result<Vec<u64>, _> =
-        std::env::args().skip(1).map(|argument| argument.parse()).collect();
+    let mut arguments = std::env::args().skip(1).peekable();
+    let only_drift = arguments.next_if_eq("--drift").is_some();
+    let numbers: Result<Vec<u64>, _> = arguments.map(|argument| argument.parse()).collect();
     let (cases, first) = match numbers.as_deref() {
         Ok([]) => (10_000, 0),
         Ok([cases]) => (*cases, 0),
         Ok([cases, first]) => (*cases, *first),
         _ => {
-            println!("usage: plumb-sim [CASES [FIRST_SEED]]");
+            println!("usage: plumb-sim [--drift] [CASES [FIRST_SEED]]");
             return ExitCode::from(2);
         }
     };
@@ -28,7 +30,10 @@ fn main() -> ExitCode {
             && failure.get().is_none()
         {
             let seed = first.wrapping_add(offset);
-            let lifecycle = plumb_sim::check_seed(seed).map_err(|failure| failure.to_string());
+            let lifecycle = match only_drift {
+                true => Ok(()),
+                false => plumb_sim::check_seed(seed).map_err(|failure| failure.to_string()),
+            };
             let drift = || plumb_sim::check_drift_seed(seed).map_err(|violation| violation.0);
             if let Err(found) = lifecycle.and_then(|()| drift()) {
                 failure.get_or_init(|| found);
