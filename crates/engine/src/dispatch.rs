@@ -65,6 +65,9 @@ impl<'a> Dispatcher<'a> {
                 let moved = moved.map_err(|error| error.diagnostics)?;
                 moved.map_or(Answer::Done, |object| Answer::Moved(object.into()))
             }
+            (Errand::Extend(key, extension), _) => {
+                self.provider(key)?.extend(&extension).await.map(|()| Answer::Done)?
+            }
             (Errand::Profile(key, type_token), _) => {
                 let profile = self.provider(key)?.drift_profile(type_token.as_str());
                 profile.map_or(Answer::Done, |profile| Answer::Profile(profile.into()))

@@ -1,6 +1,7 @@
 //! What programs, providers and displays exchange with the planning core.
 
 mod event;
+mod extension;
 mod hook;
 mod moves;
 mod package;
@@ -11,6 +12,7 @@ mod provider;
 mod settings;
 
 pub use event::*;
+pub use extension::Extension;
 pub use hook::*;
 pub use moves::*;
 pub use package::*;

@@ -1,12 +1,16 @@
 //! What a program asks of the engine.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use plumb_diag::Span;
 use plumb_state::CustomTimeouts;
 use plumb_value::{PropertyMap, PropertyPath, ProviderRef, TypeToken, Urn, Value};
 
-use crate::{HookBindings, PackageSpec};
+use crate::{Extension, HookBindings, PackageSpec};
+
+/// The key of the answer to an [`Invocation`] with `exists`.
+pub const EXISTS_KEY: &str = "exists";
 
 #[derive(Clone, Debug)]
 pub enum Request {
@@ -70,6 +74,8 @@ pub struct ResourceOptions {
     pub providers: BTreeMap<String, ProviderRef>,
     /// The plugin of the default provider, or of this resource if it is a provider.
     pub package: Option<PackageSpec>,
+    /// What the provider of `package` must take on to know the resource's type.
+    pub extension: Option<Arc<Extension>>,
     pub protect: Option<bool>,
     pub retain_on_delete: Option<bool>,
     pub delete_before_replace: Option<bool>,
@@ -135,6 +141,9 @@ pub struct Invocation {
     pub provider: Option<ProviderRef>,
     pub parent: Option<Urn>,
     pub package: Option<PackageSpec>,
+    pub extension: Option<Arc<Extension>>,
+    /// Asks whether an object of the type `token` has this ID, instead of calling a function.
+    pub exists: Option<String>,
     /// A method of the resource in the `__self__` argument, served by the provider's `Call`.
     pub is_method: bool,
     /// The provider's error goes to the program instead of failing the run.

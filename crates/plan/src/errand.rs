@@ -25,6 +25,8 @@ pub enum Errand {
     PassOnError(RequestId, Diagnostics),
     /// Answered by [`Answer::Moved`], or by [`Answer::Done`] if the state stays as it is.
     Move(ProviderKey, Box<MoveRequest>),
+    /// Answered by [`Answer::Done`].
+    Extend(ProviderKey, Arc<plumb_model::Extension>),
     /// Answered by [`Answer::Profile`], or by [`Answer::Done`] if the provider has none at hand.
     Profile(ProviderKey, TypeToken),
     /// Answered by [`Answer::Mapping`], or by [`Answer::Done`] if the provider has no rules.

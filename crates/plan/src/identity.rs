@@ -137,7 +137,9 @@ impl Registry {
             }
         }
         if options.provider.is_none() && registration.kind != ResourceKind::Component {
-            options.provider = options.providers.get(registration.type_token.package()).cloned();
+            let base = options.package.as_ref().filter(|_| options.extension.is_some());
+            let package = base.map_or(registration.type_token.package(), |base| base.package());
+            options.provider = options.providers.get(package).cloned();
         }
     }
 

@@ -22,7 +22,8 @@ impl Run {
             return self.get_resource(&invocation.arguments).map(Some);
         }
         let provider = self.provider_of(&invocation).await?;
-        let Invocation { token, arguments, is_method, catchable, source, .. } = invocation;
+        let Invocation { token, arguments, is_method, catchable, source, extension, .. } =
+            invocation;
         let root = Urn::root_stack(&self.settings.stack, &self.settings.project);
         let skipped = matches!(
             self.registry.borrow().standing(&provider.urn),
@@ -34,17 +35,25 @@ impl Run {
         if skipped || (!is_method && arguments.values().any(Value::contains_unknowns)) {
             return Ok(None);
         }
-        let caller = ResourceState {
+        let mut caller = ResourceState {
             provider: Some(provider),
             ..ResourceState::new(root.clone(), token.as_str().into(), true)
         };
+        self.extensions.refer(&mut caller, extension.as_ref());
         let Handler::Instance(instance) = self.handler_for(&caller, &source).await? else {
             return Ok(None);
         };
         let arguments =
             if is_method { arguments } else { self.admit(arguments, &root, &source).await? };
-        let request = InvokeRequest { token, arguments, is_method, preview: self.settings.preview };
-        match self.ask(instance, ProviderCall::Invoke(request)).await {
+        let result = match invocation.exists {
+            Some(id) => self.exists(instance, &token, id, arguments).await,
+            None => {
+                let preview = self.settings.preview;
+                let request = InvokeRequest { token, arguments, is_method, preview };
+                self.ask(instance, ProviderCall::Invoke(request)).await
+            }
+        };
+        match result {
             Ok(result) => Ok(Some(self.ephemerals.learn(result))),
             Err(error) if catchable && self.abilities.get().errands => {
                 let passed = self.outside.send_on(Errand::PassOnError(id, error.diagnostics)).await;
@@ -61,6 +70,8 @@ impl Run {
             .provided_package()
             .and_then(|rest| rest.split('/').next())
             .unwrap_or(token.package());
+        let base = invocation.package.as_ref().filter(|_| invocation.extension.is_some());
+        let package = base.map_or(package, |base| base.package());
         let of_receiver = || match invocation.arguments.get("__self__").map(Value::reveal) {
             Some(Value::Resource(receiver)) if receiver.urn.is_provider() => {
                 self.ledger().live(&receiver.urn).map(|(_, provider)| provider.provider_ref())

@@ -82,7 +82,8 @@ impl Run {
         };
         let span =
             self.registry.borrow().get(&provider.urn).and_then(|declared| declared.span.clone());
-        self.configure(&provider, &SourceMap { declaration: span, properties: Vec::new() }).await
+        let declared = SourceMap { declaration: span, properties: Vec::new() };
+        self.extend(self.configure(&provider, &declared).await?, state, source).await
     }
 
     pub fn package_of(

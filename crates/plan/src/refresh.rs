@@ -45,16 +45,25 @@ impl Run {
             .filter(|(_, state)| is_due(state) && self.selection.selects(&state.urn))
             .map(|(id, _)| id)
             .collect();
+        if !due.is_empty() {
+            // Before an object that is gone takes its secrets along.
+            self.stack_secrets();
+        }
+        self.refresh_entries(due).await
+    }
+
+    pub async fn refresh_entries(&self, due: Vec<EntryId>) -> Fallible {
         let result = Cell::new(Ok(()));
         let refresh = |entry| {
             let result = &result;
-            async move { result.set(self.refresh_entry(entry).await.and(result.get())) }
+            async move { result.set(self.refresh_entry(entry, None).await.and(result.get())) }
         };
         stream::iter(due).for_each_concurrent(self.parallel(), refresh).await;
         result.get()
     }
 
-    async fn refresh_entry(&self, entry: EntryId) -> Fallible {
+    /// `through` reads it in place of its own provider.
+    pub async fn refresh_entry(&self, entry: EntryId, through: Option<Handler>) -> Fallible {
         self.proceed()?;
         let Some(old) = self.entry(entry) else { return Ok(()) };
         let step = self.start_step(Step::new(
@@ -64,7 +73,7 @@ impl Run {
             Some(Arc::clone(&old)),
         ));
         let Observation { new, diff, reasons } = self
-            .observe(&old)
+            .observe(&old, through)
             .await
             .inspect_err(|Halt| self.emit(Event::StepFailed(Arc::clone(&step))))?;
         let op = match &new {
@@ -90,13 +99,20 @@ impl Run {
         Ok(())
     }
 
-    async fn observe(&self, old: &Arc<ResourceState>) -> Fallible<Observation> {
+    async fn observe(
+        &self,
+        old: &Arc<ResourceState>,
+        through: Option<Handler>,
+    ) -> Fallible<Observation> {
         let unchanged = || Ok(Observation { new: Some(Arc::clone(old)), ..Observation::default() });
         if !is_readable(old) {
             return unchanged();
         }
         let source = SourceMap::default();
-        let handler = self.handler_for(old, &source).await?;
+        let handler = match through {
+            Some(handler) => handler,
+            None => self.handler_for(old, &source).await?,
+        };
         let Handler::Instance(instance) = handler else { return unchanged() };
         let fail =
             |error: plumb_model::ProviderError| self.fail_on(&old.urn, &source, error.diagnostics);
@@ -157,9 +173,11 @@ impl Run {
         let mut base = ResourceState { init_errors, ..old.clone() };
         if let Some(mut inputs) = object.inputs.take().filter(|_| !old.external) {
             marks::copy_marks(&mut inputs, &old.inputs);
+            self.mark_pasted(&mut inputs, old);
             base.inputs = Arc::new(inputs);
         }
         marks::copy_marks(&mut object.outputs, &old.outputs);
+        self.mark_pasted(&mut object.outputs, old);
         let mut new = with_object(&base, object);
         drift::rebase(old, &mut new);
         // A provider's own notes may change with no change to the object.

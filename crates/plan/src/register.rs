@@ -133,7 +133,11 @@ impl Run {
         self.require_known(&job)?;
         self.require_storable_trigger(&job)?;
         self.gate_declaration(&job)?;
+        self.store_extension(&job.goal, job.options.extension.as_ref());
         job.handler = self.handler_for(&job.goal, &job.source).await?;
+        if self.refreshes_late() {
+            Box::pin(self.refresh_declared(&mut job)).await?;
+        }
         if job.alias.is_some() {
             Box::pin(self.move_to_new_type(&mut job)).await?;
         }
@@ -187,6 +191,7 @@ impl Run {
             ..ResourceState::new(identity.urn, type_token, kind != ResourceKind::Component)
         };
         options.hooks.store_in(&mut goal);
+        self.extensions.refer(&mut goal, options.extension.as_ref());
         Job {
             goal,
             old: identity.old,
@@ -232,6 +237,7 @@ impl Run {
             None => format!("unknown provider '{reference}'"),
             Some(provider)
                 if goal.custom
+                    && goal.extension().is_none()
                     && provider.type_token.provided_package()
                         != Some(goal.type_token.package()) =>
             {
@@ -362,10 +368,11 @@ impl Run {
         let provider = registration.options.provider.clone();
         let can_build =
             provider.as_ref().is_some_and(|provider| self.provider_entry(provider).is_some());
-        let probe = ResourceState {
+        let mut probe = ResourceState {
             provider,
             ..ResourceState::new(urn.clone(), registration.type_token.clone(), true)
         };
+        self.extensions.refer(&mut probe, registration.options.extension.as_ref());
         let handler = if can_build {
             self.handler_for(&probe, &source).await?
         } else {

@@ -222,7 +222,9 @@ impl Run {
             if let Some(cause) = self.cause_of_death(&state, &links).await? {
                 doomed.insert(entry);
                 queue.extend(dependents(entry));
-                condemned.push(Condemned { entry, cause, _lease: lease });
+                if self.outlives_refresh(entry).await? {
+                    condemned.push(Condemned { entry, cause, _lease: lease });
+                }
             }
         }
         Ok(condemned)

@@ -18,10 +18,12 @@ use plumb_state::{
 use plumb_value::Urn;
 
 use crate::ephemeral::Ephemerals;
+use crate::extensions::Extensions;
 use crate::graph::Graph;
 use crate::identity::Registry;
 use crate::outside::Outside;
 use crate::overlap::Overlaps;
+use crate::pasted::StackSecrets;
 use crate::providers::Providers;
 use crate::saved::Binding;
 use crate::selection::Selection;
@@ -41,6 +43,8 @@ pub(crate) struct Run {
     pub registry: RefCell<Registry>,
     pub providers: Providers,
     pub ephemerals: Ephemerals,
+    pub secrets: StackSecrets,
+    pub extensions: Extensions,
     pub selection: Selection,
     pub drift: crate::drift::Drift,
     pub overlaps: RefCell<Overlaps>,
@@ -76,6 +80,8 @@ impl Run {
             providers: Providers::new(),
             drift: Default::default(),
             ephemerals: Ephemerals::default(),
+            secrets: StackSecrets::default(),
+            extensions: Extensions::new(&snapshot),
             selection: Selection::new(&settings.selection, &snapshot),
             permits: Semaphore::new(if settings.parallel == 0 {
                 usize::MAX
@@ -140,7 +146,9 @@ impl Run {
             // The program has no say in what is refreshed or destroyed.
             self.registry.take();
         }
-        self.refresh().await?;
+        if !self.refreshes_late() {
+            self.refresh().await?;
+        }
         match &self.settings.operation {
             Operation::Refresh => Ok(()),
             Operation::Import(specs) => self.import_all(specs).await,
@@ -148,6 +156,7 @@ impl Run {
             Operation::Update => {
                 self.run_program().await?;
                 self.require_selection_matches()?;
+                self.refresh_undeclared().await?;
                 self.require_planned_steps(false)?;
                 self.inspect_stack().await?;
                 self.sweep().await?;

@@ -57,6 +57,7 @@ pub(crate) fn succeeding(
         ..goal.clone()
     };
     HookBindings::of(goal).store_in(&mut new);
+    new.set_extension(goal.extension().as_deref());
     new.outputs = marks::remark_outputs(&old.outputs, &new);
     new
 }
@@ -368,7 +369,8 @@ impl Run {
             }
             Handler::Instance(_) | Handler::Unconfigured => Ok((None, guessed())),
         };
-        let (ended, object) = updated.inspect_err(failed)?;
+        let (ended, mut object) = updated.inspect_err(failed)?;
+        self.mark_pasted(&mut object.outputs, &new);
         let mut new = with_object(&new, object);
         let before = (read.as_ref().unwrap_or(&old), &*change.verdicts);
         let write = self.record_write(job, None, Some(before), &mut new);

@@ -61,6 +61,12 @@ pub trait Provider: Send + Sync {
 
     async fn configure(&self, request: ConfigureRequest) -> ProviderResult<ProviderTraits>;
 
+    /// Adds the types of an extension package to its own. Each run asks again.
+    async fn extend(&self, extension: &plumb_model::Extension) -> Result<(), Diagnostic> {
+        let name = &extension.package.name;
+        Err(Diagnostic::error(format!("the provider cannot take on the extension `{name}`")))
+    }
+
     async fn check(&self, request: CheckRequest) -> ProviderResult<PropertyMap>;
 
     async fn diff(&self, request: DiffRequest) -> ProviderResult<Diff>;

@@ -220,6 +220,7 @@ impl Ledger {
             pending_operations: self.operations.iter().flatten().map(pending).collect(),
             ..self.header.clone()
         }
+        .with_extensions_gathered()
     }
 
     /// Drops references to entries that this run removed. Children pass to the nearest ancestor.

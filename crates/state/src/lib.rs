@@ -1,5 +1,6 @@
 //! Snapshots, journal entries, replay and integrity.
 
+mod extensions;
 mod integrity;
 mod journal;
 mod ledger;

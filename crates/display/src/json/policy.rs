@@ -45,7 +45,7 @@ impl EventEncoder {
         };
         let fields = json!({
             "resourceUrn": after.urn.as_str(),
-            "color": "never",
+            "color": "raw",
             "policyName": policy,
             "before": blinded(&sides.old_inputs),
             "after": blinded(&sides.new_inputs),

@@ -99,7 +99,9 @@ impl Run {
     }
 
     async fn schema_for(&self, state: &ResourceState) -> Option<Arc<dyn PackageSchema>> {
-        let provider = self.provider_entry(state.provider.as_ref()?)?;
+        // The schema of an extension's provider lacks the extension's types.
+        let provider = state.provider.as_ref().filter(|_| state.extension().is_none())?;
+        let provider = self.provider_entry(provider)?;
         self.schema(PackageSpec::read_from(state.type_token.package(), &provider.inputs).ok()?)
             .await
             .ok()

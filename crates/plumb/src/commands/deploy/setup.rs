@@ -45,10 +45,6 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
     let project = if needs_project { Some(session.project()?) } else { session.project().ok() };
     let refresh = matches!(action, Action::Update | Action::Destroy)
         && request.refresh.unwrap_or(project.is_some_and(|project| project.settings.refresh));
-    if action == Action::Update && refresh && request.settings.run_program {
-        return Err(Error::new("plumb cannot use --run-program for the refresh within an update")
-            .with_hint("run `plumb refresh --run-program` first"));
-    }
     let with_program = project.filter(|_| request.runs_program());
     let inline = (with_program.zip(request.client.as_deref()))
         .map(|(project, address)| InlineProgram::new(address, program_folder(project)))
