@@ -17,6 +17,7 @@ mod yaml;
 
 pub use self::estate::Estate;
 pub use self::flags::AllFlags;
+pub use self::scan::read_sources;
 pub use self::summary::show_layers;
 
 /// The command that each stack gets.

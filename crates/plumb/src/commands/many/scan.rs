@@ -47,14 +47,13 @@ fn is_foreign(folder: &Path) -> bool {
             .any(|mark| folder.join(mark).exists())
 }
 
-/// Reads the files that speak of a `StackReference`, short of the folders of other projects.
-pub fn mentions(root: &Path, stack: &str, projects: &BTreeSet<&str>) -> io::Result<Mentions> {
+/// Gives each source file with its text, short of the folders of other projects.
+pub fn read_sources(root: &Path, mut take: impl FnMut(&Path, String)) -> io::Result<()> {
     let is_project = |folder: &Path| {
         ["yaml", "yml", "json"]
             .iter()
             .any(|ending| folder.join(format!("Pulumi.{ending}")).exists())
     };
-    let mut mentions = Mentions::default();
     for folder in walk(root, |folder| !is_project(folder))? {
         let files = fs_err::read_dir(folder)?.map(|entry| Ok(entry?.path()));
         for path in files.collect::<io::Result<BTreeSet<_>>>()? {
@@ -63,18 +62,28 @@ pub fn mentions(root: &Path, stack: &str, projects: &BTreeSet<&str>) -> io::Resu
                 continue;
             }
             // The program's own run reports a file that is not text.
-            let text = plumb_diag::decode("", fs_err::read(&path)?).map(|decoded| decoded.text);
-            let Some(text) = text.ok().filter(|text| text.contains("StackReference")) else {
-                continue;
-            };
-            mentions.uses_references = true;
-            for (line, number) in text.lines().zip(1..) {
-                let named = projects_in(line, stack).filter(|name| projects.contains(name));
-                let named = named.filter_map(|project| StackRef::new(project, stack).ok());
-                mentions.stacks.extend(named.map(|stack| (stack, path.clone(), number)));
+            if let Ok(decoded) = plumb_diag::decode("", fs_err::read(&path)?) {
+                take(&path, decoded.text);
             }
         }
     }
+    Ok(())
+}
+
+/// Reads the files that speak of a `StackReference`.
+pub fn mentions(root: &Path, stack: &str, projects: &BTreeSet<&str>) -> io::Result<Mentions> {
+    let mut mentions = Mentions::default();
+    read_sources(root, |path, text| {
+        if !text.contains("StackReference") {
+            return;
+        }
+        mentions.uses_references = true;
+        for (line, number) in text.lines().zip(1..) {
+            let named = projects_in(line, stack).filter(|name| projects.contains(name));
+            let named = named.filter_map(|project| StackRef::new(project, stack).ok());
+            mentions.stacks.extend(named.map(|stack| (stack, path.to_owned(), number)));
+        }
+    })?;
     Ok(mentions)
 }
 
