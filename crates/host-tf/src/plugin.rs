@@ -105,6 +105,8 @@ impl Plugin {
             .env("TF_PLUGIN_MAGIC_COOKIE", COOKIE)
             .env("PLUGIN_PROTOCOL_VERSIONS", "5,6")
             .env("PLUGIN_UNIX_SOCKET_DIR", &sockets)
+            // A provider on our SDK then marks the secrets that a vendor's schema leaves unmarked.
+            .env("PLUMB_MARK_SECRETS", "true")
             .env_remove("PLUGIN_CLIENT_CERT");
         let mut launch = Launch::new(command).remove_on_exit(sockets);
         if let Some(log) = logs.clone() {

@@ -1,5 +1,6 @@
 //! What programs, providers and displays exchange with the planning core.
 
+mod delete_note;
 mod event;
 mod extension;
 mod hook;
@@ -11,6 +12,7 @@ mod program;
 mod provider;
 mod settings;
 
+pub use delete_note::{delete_note, set_delete_note};
 pub use event::*;
 pub use extension::Extension;
 pub use hook::*;

@@ -202,6 +202,9 @@ impl<'a> Deleter<'a> {
             return Ok(Vec::new());
         }
         if run.settings.preview {
+            if let Some(note) = plumb_model::delete_note(&state.outputs) {
+                run.report(Diagnostic::warning(note).on(&state.urn));
+            }
             return Ok(Vec::new());
         }
         let source = SourceMap::default();
