@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# The Terraform providers that manage real services, and a Kubernetes API server for one of them.
+# The Terraform providers that manage real services.
 # crates/testkit/src/terraform.rs knows the same layout.
 
 terraform_specs=(
@@ -8,7 +8,5 @@ terraform_specs=(
   terraform-provider-postgresql=1.26.0
   terraform-provider-vault=5.9.0
 )
-kubernetes_specs=(etcd=3.4.16 kubernetes-server=1.34.3)
 
 once terraform "${terraform_specs[*]}" conda_environment "$cache/terraform" "${terraform_specs[@]}"
-once kubernetes "${kubernetes_specs[*]}" conda_environment "$cache/kubernetes" "${kubernetes_specs[@]}"

@@ -12,5 +12,5 @@ mod syntax_error;
 pub use document::Document;
 pub use emit::{Data, emit, quote};
 pub use node::{Entry, Node, View};
-pub use parse::parse;
+pub use parse::{parse, parse_with_repeats};
 pub use scalar::{Scalar, Style};

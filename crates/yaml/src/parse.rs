@@ -19,7 +19,16 @@ const NODE_WEIGHT: usize = 64;
 
 /// Parses a file of one YAML or JSON document. An empty one gives a null scalar.
 pub fn parse(file: &Arc<SourceFile>) -> Result<Node, Diagnostics> {
-    let mut builder = Builder::new(file);
+    build(Builder::new(file))
+}
+
+/// As [`parse`], but a mapping may repeat a key, as Kubernetes allows. It keeps each entry.
+pub fn parse_with_repeats(file: &Arc<SourceFile>) -> Result<Node, Diagnostics> {
+    build(Builder { allows_repeats: true, ..Builder::new(file) })
+}
+
+fn build(mut builder: Builder) -> Result<Node, Diagnostics> {
+    let file = builder.file;
     let fatal = events::read(file, |event, range| builder.accept(event, range)).err();
     builder.problems.extend(fatal);
     if !builder.problems.is_empty() {
@@ -36,6 +45,7 @@ struct Builder<'a> {
     anchors: BTreeMap<usize, (Node, Size)>,
     root: Option<Node>,
     growth: usize,
+    allows_repeats: bool,
     problems: Diagnostics,
 }
 
@@ -66,6 +76,7 @@ impl<'a> Builder<'a> {
             anchors: BTreeMap::new(),
             root: None,
             growth: 0,
+            allows_repeats: false,
             problems,
         }
     }
@@ -224,7 +235,9 @@ impl<'a> Builder<'a> {
                 self.problems.push(problem.at(key.span));
             }
         }
-        self.report_duplicates(&entries);
+        if !self.allows_repeats {
+            self.report_duplicates(&entries);
+        }
         if entries.iter().any(is_merge) { self.merge(&entries).into() } else { entries.into() }
     }
 

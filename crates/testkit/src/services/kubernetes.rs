@@ -1,20 +1,18 @@
 //! A Kubernetes API server on etcd, with no controllers and no nodes.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
 use rustls::crypto::aws_lc_rs;
-use rustls::pki_types::ServerName;
-use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
+use rustls::{ClientConfig, RootCertStore};
 
 use super::client::answers_ok;
+use super::cluster::exchange;
 use super::server::Server;
 use crate::{Json, json, tools};
 
-const TOKEN: &str = "testtoken";
+pub(super) const TOKEN: &str = "testtoken";
 
 /// Fields drop in order, so the API server ends before its store.
 pub struct Kubernetes {
@@ -62,7 +60,7 @@ impl Kubernetes {
     }
 }
 
-fn etcd(_folder: &Path, port: u16) -> Command {
+pub(super) fn etcd(_folder: &Path, port: u16) -> Command {
     let [clients, peers] = [port, port + 1].map(|port| format!("http://127.0.0.1:{port}"));
     let mut command = Command::new(tools::installed("kubernetes/bin/etcd"));
     command.args(["--data-dir=data", "--unsafe-no-fsync", "--name=only"]);
@@ -72,7 +70,7 @@ fn etcd(_folder: &Path, port: u16) -> Command {
     command
 }
 
-fn api_server(etcd: &str, port: u16) -> Command {
+pub(super) fn api_server(etcd: &str, port: u16) -> Command {
     let mut command = Command::new(tools::installed("kubernetes/bin/kube-apiserver"));
     command.args([format!("--etcd-servers={etcd}"), format!("--secure-port={port}")]).args([
         "--bind-address=127.0.0.1",
@@ -95,16 +93,6 @@ fn api_server(etcd: &str, port: u16) -> Command {
 
 /// The body of a successful answer.
 fn get(tls: &Arc<ClientConfig>, port: u16, path: &str) -> Option<String> {
-    let name = ServerName::try_from("127.0.0.1").ok()?;
-    let connection = ClientConnection::new(Arc::clone(tls), name).ok()?;
-    let mut stream = StreamOwned::new(connection, TcpStream::connect(("127.0.0.1", port)).ok()?);
-    write!(
-        stream,
-        "GET {path} HTTP/1.0\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {TOKEN}\r\n\r\n"
-    )
-    .ok()?;
-    let mut answer = String::new();
-    stream.read_to_string(&mut answer).ok()?;
-    let (head, body) = answer.split_once("\r\n\r\n")?;
-    (head.split(' ').nth(1) == Some("200")).then(|| body.to_owned())
+    let answer = exchange(tls, port, &format!("GET {path}"), "", "")?;
+    (answer.status == 200).then_some(answer.body)
 }
