@@ -1,0 +1,9 @@
+//! Helm releases.
+
+use plumb_provider_sdk::Package;
+
+use crate::Kubernetes;
+
+pub(crate) fn register(package: Package<Kubernetes>) -> Package<Kubernetes> {
+    package
+}

@@ -1,0 +1,5 @@
+//! The provider under plumb, against a real control plane.
+#![allow(dead_code)]
+
+mod helm;
+mod rig;
