@@ -2,7 +2,7 @@ use plumb_diag::Diagnostic;
 
 pub(crate) fn bytes<const N: usize>() -> Result<[u8; N], Diagnostic> {
     let mut bytes = [0; N];
-    aws_lc_rs::rand::fill(&mut bytes)
+    getrandom::fill(&mut bytes)
         .map_err(|_| Diagnostic::error("the system gave no random bytes"))?;
     Ok(bytes)
 }

@@ -30,6 +30,15 @@ const USAGE: &str =
 /// The release of Pulumi's `terraform-provider` plugin that SDKs name if the project names none.
 const BRIDGE_VERSION: &str = "1.1.1";
 
+/// A part of the SDK that has no level of its own prepares each message before it drops it.
+const SDK_LOGS: [&str; 5] = [
+    "TF_LOG_SDK",
+    "TF_LOG_SDK_FRAMEWORK",
+    "TF_LOG_SDK_HELPER_SCHEMA",
+    "TF_LOG_SDK_MUX",
+    "TF_LOG_SDK_PROTO",
+];
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Folders in Terraform's unpacked filesystem-mirror layout.
@@ -247,7 +256,9 @@ impl TerraformLauncher {
         // Collecting garbage less often saves about a third of a provider's time.
         let mut defaults = vec![("GOGC", "400")];
         if !self.options.provider_logs {
-            defaults.extend([("TF_LOG_SDK", "off"), (&own_logs, "off")]);
+            // The parts follow a level that the user has given the whole.
+            let sdk_logs = SDK_LOGS.into_iter().filter(|_| std::env::var_os(SDK_LOGS[0]).is_none());
+            defaults.extend(sdk_logs.chain([&*own_logs]).map(|name| (name, "off")));
         }
         defaults.retain(|(name, _)| std::env::var_os(name).is_none());
         let mappings = package.environment_mappings.iter();

@@ -69,7 +69,7 @@ impl Cipher {
 
 pub(crate) fn random<const N: usize>() -> Result<[u8; N], CipherError> {
     let mut bytes = [0; N];
-    aws_lc_rs::rand::fill(&mut bytes).map_err(|_| CipherError::Library)?;
+    getrandom::fill(&mut bytes).map_err(|_| CipherError::Library)?;
     Ok(bytes)
 }
 

@@ -56,7 +56,7 @@ pub fn key_service_url(provider: &SecretsProvider) -> Option<&str> {
 
 pub fn generate_data_key() -> Result<Zeroizing<[u8; 32]>, Diagnostic> {
     let mut key = Zeroizing::new([0; 32]);
-    aws_lc_rs::rand::fill(&mut *key)
+    getrandom::fill(&mut *key)
         .map_err(|_| Diagnostic::error("the system gave no random bytes"))?;
     Ok(key)
 }

@@ -59,7 +59,7 @@ async fn concurrently<T>(requests: Vec<impl Future<Output = Result<T>>>) -> Resu
 /// A random UUID.
 fn unique_id() -> std::io::Result<String> {
     let mut bytes = [0; 16];
-    aws_lc_rs::rand::fill(&mut bytes)
+    getrandom::fill(&mut bytes)
         .map_err(|_| std::io::Error::other("the system has no random numbers"))?;
     (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x40, bytes[8] & 0x3f | 0x80);
     Ok([0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&bytes[part])).join("-"))

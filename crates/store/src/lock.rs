@@ -342,7 +342,7 @@ fn refusal(holders: &[LockHolder], waited: Duration) -> StoreError {
 /// Up to `pause`, so that rivals drift apart.
 fn jitter(pause: Duration) -> Duration {
     let mut byte = [0];
-    let _ = aws_lc_rs::rand::fill(&mut byte);
+    let _ = getrandom::fill(&mut byte);
     pause * (32 + u32::from(byte[0])) / 288
 }
 

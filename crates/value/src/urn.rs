@@ -7,6 +7,8 @@ use crate::signature;
 pub const ROOT_STACK_TYPE: &str = "pulumi:pulumi:Stack";
 const URN_PREFIX: &str = "urn:pulumi:";
 const PROVIDER_PREFIX: &str = "pulumi:providers:";
+/// The last part of a URN, which may itself hold `::`.
+const NAME_PART: usize = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum UrnError {
@@ -82,7 +84,11 @@ impl Urn {
     }
 
     fn part(&self, index: usize) -> &str {
-        self.0[URN_PREFIX.len()..].splitn(4, "::").nth(index).unwrap_or_default()
+        let mut rest = &self.0[URN_PREFIX.len()..];
+        for _ in 0..index {
+            rest = cut(rest).1;
+        }
+        if index == NAME_PART { rest } else { cut(rest).0 }
     }
 
     pub fn stack(&self) -> &str {
@@ -103,7 +109,7 @@ impl Urn {
     }
 
     pub fn name(&self) -> &str {
-        self.part(3)
+        self.part(NAME_PART)
     }
 
     pub fn is_root_stack(&self) -> bool {
@@ -117,6 +123,14 @@ impl Urn {
     /// Whether this is a provider that the engine made because a resource named none.
     pub fn is_default_provider(&self) -> bool {
         self.is_provider() && (self.name() == "default" || self.name().starts_with("default_"))
+    }
+}
+
+/// Splits at the first `::`. On text this short, setting up a string search costs more than a scan.
+fn cut(text: &str) -> (&str, &str) {
+    match text.as_bytes().windows(2).position(|pair| pair == b"::") {
+        Some(at) => (&text[..at], &text[at + 2..]),
+        None => (text, ""),
     }
 }
 

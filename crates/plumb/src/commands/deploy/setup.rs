@@ -165,6 +165,6 @@ async fn configure(
 
 fn random_seed() -> Result<[u8; 32]> {
     let mut seed = [0; 32];
-    aws_lc_rs::rand::fill(&mut seed).map_err(|_| Error::new("the system gave no random bytes"))?;
+    getrandom::fill(&mut seed).map_err(|_| Error::new("the system gave no random bytes"))?;
     Ok(seed)
 }
