@@ -1,5 +1,6 @@
 //! Masks known secrets in free text.
 
+mod base64;
 mod unescape;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,6 +25,16 @@ pub struct Redactor {
     /// The lengths of the secrets that begin with these bytes, so that a search does not grow with
     /// their number.
     lengths: BTreeMap<[u8; MIN_LENGTH], BTreeSet<usize>>,
+    /// A bit for each hash of those bytes, which rules out most places in a text at once.
+    sieve: Vec<u64>,
+}
+
+const SIEVE_WORDS: usize = 1 << 10;
+
+/// The word and the bit of the sieve for a secret that begins so.
+fn sieve_place([a, b, c]: [u8; MIN_LENGTH]) -> (usize, u64) {
+    let hash = u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9e37_79b1) >> 16;
+    (hash as usize / 64, 1 << (hash % 64))
 }
 
 impl Redactor {
@@ -66,14 +77,23 @@ impl Redactor {
         }
     }
 
-    fn remember(&mut self, secret: &str) {
+    /// Remembers the text only as a whole.
+    pub fn remember(&mut self, secret: &str) {
         if let Some(start) = secret.as_bytes().first_chunk() {
+            let (word, bit) = sieve_place(*start);
+            self.sieve.resize(SIEVE_WORDS, 0);
+            self.sieve[word] |= bit;
             self.lengths.entry(*start).or_default().insert(secret.len());
             self.secrets.insert(secret.as_bytes().to_vec());
         }
     }
 
-    /// Also masks a secret that is spelt with backslash escapes, or as part of a URL.
+    /// Whether [`redact`](Self::redact) would mask anything.
+    pub fn finds_in(&self, text: &str) -> bool {
+        !self.secrets.is_empty() && !self.find(text.as_bytes(), MAX_LAYERS).is_empty()
+    }
+
+    /// Also masks a secret that is spelt with backslash escapes, as part of a URL, or in base64.
     pub fn redact(&self, text: &str) -> String {
         if self.secrets.is_empty() {
             return text.to_owned();
@@ -96,19 +116,30 @@ impl Redactor {
     fn find(&self, text: &[u8], layers: usize) -> Vec<Range<usize>> {
         let mut found: Vec<_> =
             (0..text.len()).filter_map(|start| self.longest_at(text, start)).collect();
-        for notation in [Notation::Backslash, Notation::Percent].into_iter().filter(|_| layers > 0)
-        {
+        if layers == 0 {
+            return found;
+        }
+        for notation in [Notation::Backslash, Notation::Percent] {
             if let Some(inner) = Layer::beneath(text, notation) {
                 let deeper = self.find(inner.text(), layers - 1);
                 found.extend(deeper.into_iter().map(|range| inner.origin(range)));
             }
         }
+        base64::for_each_reading(text, |inner| {
+            let deeper = self.find(inner.bytes(), if inner.is_text() { layers - 1 } else { 0 });
+            found.extend(deeper.into_iter().map(|range| inner.origin(range)));
+        });
         found
     }
 
     fn longest_at(&self, text: &[u8], start: usize) -> Option<Range<usize>> {
         let rest = &text[start..];
-        let mut lengths = self.lengths.get(rest.first_chunk::<MIN_LENGTH>()?)?.range(..=rest.len());
+        let first = rest.first_chunk::<MIN_LENGTH>()?;
+        let (word, bit) = sieve_place(*first);
+        if self.sieve[word] & bit == 0 {
+            return None;
+        }
+        let mut lengths = self.lengths.get(first)?.range(..=rest.len());
         let length = lengths.rfind(|length| self.secrets.contains(&rest[..**length]))?;
         Some(start..start + length)
     }
@@ -158,6 +189,24 @@ mod tests {
         ] {
             assert_eq!(redactor.redact(&format!("ü({spelling})")), "ü([secret])", "{language}");
         }
+    }
+
+    #[test]
+    fn a_secret_is_masked_in_base64_wherever_it_starts() {
+        let redactor = knowing("q?>ince~\"88");
+        for (form, encoded, masked) in [
+            ("alone", "cT8+aW5jZX4iODg=", "[secret]"),
+            ("for URLs, unpadded", "cT8-aW5jZX4iODg", "[secret]"),
+            ("after one byte", "eHE/PmluY2V+Ijg4", "e[secret]"),
+            ("after a user's name", "Basic Ym9iOnE/PmluY2V+Ijg4", "Basic Ym9iO[secret]"),
+            ("glued to a word", "x_cT8+aW5jZX4iODg=", "x_[secret]"),
+            ("wrapped", "cT8+aW5\r\njZX4iODg=", "[secret]"),
+            ("escaped inside", "InE/PmluY2V+XCI4OCI=", "I[secret]I="),
+            ("twice", "Y1Q4K2FXNWpaWDRpT0RnPQ==", "[secret]"),
+        ] {
+            assert_eq!(redactor.redact(&format!("é({encoded})")), format!("é({masked})"), "{form}");
+        }
+        assert_eq!(redactor.redact("cHVibGljIHRleHQ="), "cHVibGljIHRleHQ=");
     }
 
     #[test]
