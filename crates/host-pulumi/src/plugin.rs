@@ -1,17 +1,18 @@
 //! A started plugin, and what can be asked of it before it is configured.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use plumb_diag::{Diagnostic, Severity};
-use plumb_model::{Parameterization, parse_version};
+use plumb_model::{Extension, Parameterization, parse_version};
 use plumb_ports::Log;
 use plumb_proto::pulumirpc as rpc;
 use plumb_proto::pulumirpc::parameterize_request::{Parameters, ParametersArgs};
 use plumb_schema::JsonSchema;
 use semver::Version;
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
 
 use crate::connection::{Call, Connection, Effect, Patience, one_diagnostic};
 use crate::server::Server;
@@ -41,6 +42,8 @@ pub(crate) struct Plugin {
     pub capabilities: OnceLock<Capabilities>,
     /// The name and version of the package, if parameterized.
     subpackage: rpc::ParameterizeResponse,
+    /// The references of the extensions that it has taken on.
+    extensions: Mutex<BTreeSet<String>>,
     schema: OnceCell<Arc<JsonSchema>>,
     /// The language plugin that runs it, if one does.
     _host: Option<Box<dyn Any + Send + Sync>>,
@@ -71,6 +74,7 @@ impl Plugin {
             server,
             capabilities: OnceLock::new(),
             subpackage: Default::default(),
+            extensions: Mutex::default(),
             schema: OnceCell::new(),
             _host: host,
         };
@@ -123,7 +127,9 @@ impl Plugin {
 
     /// Has the plugin serve the package that a user's arguments describe.
     pub(crate) async fn parameterize_with(&mut self, args: Vec<String>) -> Result<(), Diagnostic> {
-        self.parameterize(Parameters::Args(ParametersArgs { args })).await
+        let served = self.parameterize(Parameters::Args(ParametersArgs { args })).await?;
+        self.serve(served);
+        Ok(())
     }
 
     /// Has the plugin serve a package that it described earlier.
@@ -131,31 +137,51 @@ impl Plugin {
         &mut self,
         package: &Parameterization,
     ) -> Result<(), Diagnostic> {
-        let (name, version) = (package.name.clone(), package.version.to_string());
-        let plugin = self.package.clone();
-        self.parameterize(Parameters::Value(rpc::Parameterization {
-            name,
-            version,
-            value: package.value.clone().into(),
-        }))
-        .await?;
-        if self.package != package.name {
-            return Err(Diagnostic::error(format!(
-                "the provider `{plugin}` was asked to serve the package `{}`, but offers `{}`",
-                package.name, self.package
-            )));
+        let served = self.ask_to_serve(package).await?;
+        self.serve(served);
+        Ok(())
+    }
+
+    /// Has the plugin serve a further package beside its own.
+    pub(crate) async fn take_on(&self, extension: &Extension) -> Result<(), Diagnostic> {
+        let mut taken = self.extensions.lock().await;
+        if !taken.contains(&extension.reference) {
+            self.ask_to_serve(&extension.package).await?;
+            taken.insert(extension.reference.clone());
         }
         Ok(())
     }
 
-    async fn parameterize(&mut self, parameters: Parameters) -> Result<(), Diagnostic> {
+    async fn ask_to_serve(
+        &self,
+        package: &Parameterization,
+    ) -> Result<rpc::ParameterizeResponse, Diagnostic> {
+        let (name, version) = (package.name.clone(), package.version.to_string());
+        let value = rpc::Parameterization { name, version, value: package.value.clone().into() };
+        let served = self.parameterize(Parameters::Value(value)).await?;
+        if served.name != package.name {
+            return Err(Diagnostic::error(format!(
+                "the provider `{}` was asked to serve the package `{}`, but offers `{}`",
+                self.package, package.name, served.name
+            )));
+        }
+        Ok(served)
+    }
+
+    async fn parameterize(
+        &self,
+        parameters: Parameters,
+    ) -> Result<rpc::ParameterizeResponse, Diagnostic> {
         let request = rpc::ParameterizeRequest { parameters: Some(parameters) };
         let mut client = self.connection.client();
         let reply =
             self.connection.reply(Call("Parameterize", Effect::None), client.parameterize(request));
-        self.subpackage = reply.await.map_err(one_diagnostic)?;
-        self.package.clone_from(&self.subpackage.name);
-        Ok(())
+        reply.await.map_err(one_diagnostic)
+    }
+
+    fn serve(&mut self, subpackage: rpc::ParameterizeResponse) {
+        self.package.clone_from(&subpackage.name);
+        self.subpackage = subpackage;
     }
 
     pub(crate) async fn schema(&self) -> Result<Arc<JsonSchema>, Diagnostic> {

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use plumb_diag::Diagnostic;
 use plumb_model::{
     CheckRequest, ConfigureRequest, ConstructRequest, Constructed, CreateRequest, DeleteRequest,
-    Diff, DiffRequest, InvokeRequest, ProviderResult, ProviderTraits, ReadPurpose, ReadRequest,
-    RemoteObject, UpdateRequest,
+    Diff, DiffRequest, Extension, InvokeRequest, ProviderResult, ProviderTraits, ReadPurpose,
+    ReadRequest, RemoteObject, UpdateRequest,
 };
 use plumb_ports::{Provider, RunContext};
 use plumb_proto::pulumirpc as rpc;
@@ -84,6 +84,10 @@ impl Provider for Plugin {
             preview: reply.supports_preview,
         });
         Ok(ProviderTraits { supports_preview: capabilities.preview, ..ProviderTraits::default() })
+    }
+
+    async fn extend(&self, extension: &Extension) -> Result<(), Diagnostic> {
+        self.take_on(extension).await
     }
 
     async fn check(&self, request: CheckRequest) -> ProviderResult<PropertyMap> {

@@ -1,8 +1,8 @@
-//! Invokes and calls of methods.
+//! Invokes, calls of methods, and checks for existence.
 
-use plumb_model::Invocation;
+use plumb_model::{EXISTS_KEY, Invocation};
 use plumb_proto::pulumirpc as rpc;
-use plumb_value::{PropertyMap, Value};
+use plumb_value::{PropertyMap, Value, signature};
 use prost::bytes::Bytes;
 use tonic::Status;
 
@@ -61,6 +61,22 @@ impl Session {
             r#return: encode(accepts, &result).map_err(Status::unknown)?,
             return_dependencies: registration::dependency_lists(&result),
             failures: Vec::new(),
+        })
+    }
+
+    pub(super) async fn exists(
+        &self,
+        request: rpc::ExistsResourceRequest,
+        packages: &Packages,
+    ) -> Result<rpc::ExistsResourceResponse, Status> {
+        let mut answer = None;
+        if !signature::is_unknown(&request.id) {
+            let question = registration::existence(&request, packages);
+            answer = self.perform(&request.r#type, question, None).await?;
+        }
+        Ok(rpc::ExistsResourceResponse {
+            unknown: answer.is_none(),
+            exists: answer.is_some_and(|answer| answer.get(EXISTS_KEY) == Some(&true.into())),
         })
     }
 

@@ -12,6 +12,7 @@ mod packages;
 mod program;
 mod registration;
 mod resources;
+mod secret_config;
 mod secret_ids;
 mod session;
 mod sources;

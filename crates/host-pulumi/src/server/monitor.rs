@@ -92,12 +92,9 @@ impl ResourceMonitor for Services {
 
     async fn exists_resource(
         &self,
-        _: Request<rpc::ExistsResourceRequest>,
+        request: Request<rpc::ExistsResourceRequest>,
     ) -> Answer<rpc::ExistsResourceResponse> {
-        Err(Status::unimplemented(format!(
-            "plumb matches Pulumi {}, which cannot ask whether a resource exists",
-            plumb_model::PULUMI_VERSION
-        )))
+        self.session()?.exists(request.into_inner(), &self.packages).await.map(Response::new)
     }
 
     async fn invoke(

@@ -1,9 +1,10 @@
 //! Which plugin a request asks for.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use plumb_model::{PackageSpec, Parameterization, parse_version};
+use aws_lc_rs::digest::{SHA256, digest};
+use plumb_model::{Extension, PackageSpec, Parameterization, parse_version};
 use plumb_proto::pulumirpc as rpc;
 use plumb_value::TypeToken;
 use prost::bytes::Bytes;
@@ -12,7 +13,10 @@ use super::lock;
 
 /// Registered packages. A reference is a position in the list.
 #[derive(Default)]
-pub(super) struct Packages(Mutex<Vec<PackageSpec>>);
+pub(super) struct Packages(Mutex<Vec<Package>>);
+
+/// A plugin, and what it must take on to serve the package.
+type Package = (PackageSpec, Option<Arc<Extension>>);
 
 /// The fields by which every kind of request chooses a plugin.
 pub(super) struct PluginChoice<'a> {
@@ -40,25 +44,25 @@ impl Packages {
         if request.name.is_empty() {
             return Err("a package must have a name".to_owned());
         }
-        if let Some(extension) = request.extension {
-            return Err(format!(
-                "`{}` is an extension package, which plumb does not support",
-                extension.name
-            ));
-        }
         let mut spec =
             spec(&request.name, &request.version, &request.download_url, &request.checksums)?;
-        if let Some(package) = request.parameterization {
-            let version = parse_version(&package.version)?;
-            spec.parameterization =
-                Some(Parameterization { name: package.name, version, value: package.value.into() });
-        }
+        spec.parameterization = request.parameterization.map(parameterization).transpose()?;
+        let package = (spec, request.extension.map(extension).transpose()?);
         let mut registered = lock(&self.0);
-        let position = registered.iter().position(|known| *known == spec).unwrap_or_else(|| {
-            registered.push(spec);
+        let position = registered.iter().position(|known| *known == package).unwrap_or_else(|| {
+            registered.push(package);
             registered.len() - 1
         });
         Ok(position.to_string())
+    }
+
+    pub(super) fn extension(&self, package_ref: &str) -> Option<Arc<Extension>> {
+        self.find(package_ref, |(_, extension)| extension.clone())
+    }
+
+    fn find<T>(&self, package_ref: &str, part: impl FnOnce(&Package) -> Option<T>) -> Option<T> {
+        let position: usize = package_ref.parse().ok()?;
+        part(lock(&self.0).get(position)?)
     }
 
     /// The plugin for a type or function `token`; `None` leaves the choice to the engine.
@@ -68,14 +72,8 @@ impl Packages {
         choice: PluginChoice,
     ) -> Result<Option<PackageSpec>, String> {
         if !choice.package_ref.is_empty() {
-            let registered = lock(&self.0);
-            let found = choice
-                .package_ref
-                .parse()
-                .ok()
-                .and_then(|position: usize| registered.get(position));
-            return found
-                .cloned()
+            return self
+                .find(choice.package_ref, |(spec, _)| Some(spec.clone()))
                 .map(Some)
                 .ok_or_else(|| format!("no package is registered as `{}`", choice.package_ref));
         }
@@ -94,6 +92,18 @@ pub(super) fn package_of(token: &str) -> String {
     let token = TypeToken::from(token);
     let provided = token.provided_package().and_then(|rest| rest.split('/').next());
     provided.unwrap_or(token.package()).to_owned()
+}
+
+fn parameterization(given: rpc::Parameterization) -> Result<Parameterization, String> {
+    let version = parse_version(&given.version)?;
+    Ok(Parameterization { name: given.name, version, value: given.value.into() })
+}
+
+/// The reference is the one that Pulumi computes, so a stack can go back and forth unchanged.
+fn extension(given: rpc::Parameterization) -> Result<Arc<Extension>, String> {
+    let parts = [given.name.as_bytes(), given.version.as_bytes(), &given.value].join(&0);
+    let reference = hex::encode(digest(&SHA256, &parts));
+    Ok(Arc::new(Extension::new(reference, parameterization(given)?)))
 }
 
 fn spec(

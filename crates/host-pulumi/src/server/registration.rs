@@ -11,7 +11,7 @@ use plumb_model::{
 use plumb_proto::pulumirpc as rpc;
 use plumb_proto::pulumirpc::alias::spec::Parent;
 use plumb_state::CustomTimeouts;
-use plumb_value::{OutputValue, PropertyMap, Urn, Value, signature};
+use plumb_value::{OutputValue, PropertyMap, ProviderRef, Urn, Value, signature};
 use prost::bytes::Bytes;
 
 use super::hook;
@@ -33,6 +33,7 @@ pub(super) fn resource(
     let mut registration = Registration::new(request.r#type.as_str(), &request.name, kind);
     registration.options = options(request)?;
     registration.options.package = packages.choose(&request.r#type, plugin_choice!(request))?;
+    registration.options.extension = packages.extension(&request.package_ref);
     if !request.env_var_mappings.is_empty() {
         if !registration.type_token.is_provider() {
             return Err("`envVarMappings` is only for providers".to_owned());
@@ -76,6 +77,7 @@ pub(super) fn read(
         dependencies: parse_all(&request.dependencies)?,
         provider: parse_optional(&request.provider)?,
         package: packages.choose(&request.r#type, plugin_choice!(request))?,
+        extension: packages.extension(&request.package_ref),
         additional_secret_outputs: request.additional_secret_outputs.clone(),
         ..ResourceOptions::default()
     };
@@ -92,6 +94,31 @@ pub(super) fn function(
         provider: parse_optional(&request.provider)?,
         parent: parse_optional(&request.parent)?,
         package: packages.choose(&request.tok, plugin_choice!(request))?,
+        extension: packages.extension(&request.package_ref),
+        ..Invocation::default()
+    })
+}
+
+pub(super) fn existence(
+    request: &rpc::ExistsResourceRequest,
+    packages: &Packages,
+) -> Result<Invocation, String> {
+    if request.id.is_empty() {
+        return Err("the ID is empty".to_owned());
+    }
+    // Here alone the libraries leave out the ID of a provider that a preview has not created.
+    let name_unknown = |given: ProviderRef| match given.id.is_empty() {
+        true => ProviderRef::new(given.urn, None),
+        false => given,
+    };
+    Ok(Invocation {
+        token: request.r#type.clone(),
+        exists: Some(request.id.clone()),
+        arguments: plain_properties(request.properties.as_deref())?,
+        provider: parse_optional(&request.provider)?.map(name_unknown),
+        parent: parse_optional(&request.parent)?,
+        package: packages.choose(&request.r#type, plugin_choice!(request))?,
+        extension: packages.extension(&request.package_ref),
         ..Invocation::default()
     })
 }
@@ -120,6 +147,7 @@ pub(super) fn method(
         arguments,
         provider: parse_optional(&request.provider)?,
         package: packages.choose(&request.tok, plugin_choice!(request))?,
+        extension: packages.extension(&request.package_ref),
         is_method: true,
         ..Invocation::default()
     })

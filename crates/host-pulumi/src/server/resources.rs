@@ -31,6 +31,11 @@ impl Session {
         let mut wanted = registration::resource(&request, packages).map_err(turn_away)?;
         wanted.source = source;
         self.run.restore_marks(&mut wanted.inputs);
+        // A provider's component may take an input only plain. Its children come through here too.
+        if !request.remote {
+            let trigger = &mut wanted.options.replacement_trigger;
+            self.secret_config().mark(wanted.inputs.values_mut().chain([trigger]));
+        }
         let is_local_component = wanted.kind == ResourceKind::Component;
         let registered = self.context.monitor.register(wanted).await;
         let mut registered = registered.map_err(|_| self.refused(&subject))?;
@@ -80,6 +85,7 @@ impl Session {
         let mut wanted = registration::read(&request, packages).map_err(turn_away)?;
         wanted.source = source;
         self.run.restore_marks(&mut wanted.inputs);
+        self.secret_config().mark(wanted.inputs.values_mut());
         let registered = self.context.monitor.register(wanted).await;
         let mut registered = registered.map_err(|_| self.refused(&subject))?;
         self.withhold_unopened(&subject, &mut registered.outputs);
@@ -105,6 +111,7 @@ impl Session {
         let mut outputs =
             registration::plain_properties(request.outputs.as_deref()).map_err(turn_away)?;
         self.run.restore_marks(&mut outputs);
+        self.secret_config().mark(outputs.values_mut());
         if urn.is_root_stack() {
             self.sent_stack_outputs.raise();
         }

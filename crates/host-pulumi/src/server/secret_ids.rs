@@ -34,7 +34,7 @@ impl SecretIds {
 }
 
 fn mark(ids: &Redactor, value: &mut Value) {
-    let quotes_one = |text: &str| ids.redact(text) != text;
+    let quotes_one = |text: &str| ids.finds_in(text);
     let is_tainted = match &*value {
         Value::Secret(_) => return,
         Value::String(text) => quotes_one(text),

@@ -1,7 +1,7 @@
 //! The run on whose behalf a program's or plugin's requests are made, and what went wrong in them.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use plumb_diag::{Diagnostic, Diagnostics, Span};
 use plumb_ports::RunContext;
@@ -10,6 +10,7 @@ use tonic::Status;
 use tonic::metadata::MetadataValue;
 
 use super::attendance::Attendance;
+use super::secret_config::SecretConfig;
 use super::{callback, lineage, lock, secret_ids, sources, unopened};
 
 /// Begins every refusal, by which a library's echo of one is known.
@@ -45,6 +46,7 @@ pub(super) struct Session {
 pub(super) struct Shared {
     pub channels: callback::Channels,
     pub lineages: lineage::Lineages,
+    secret_config: OnceLock<SecretConfig>,
     pub secret_ids: secret_ids::SecretIds,
     pub sources: sources::Sources,
     pub unopened: unopened::Unopened,
@@ -98,6 +100,10 @@ impl Sessions {
 }
 
 impl Session {
+    pub(super) fn secret_config(&self) -> &SecretConfig {
+        self.run.secret_config.get_or_init(|| SecretConfig::of(&self.context.settings))
+    }
+
     /// Readies outputs for a program, which may have no use for the secrets that stay sealed.
     pub(super) fn withhold_unopened(&self, subject: &str, outputs: &mut PropertyMap) {
         if self.run.unopened.replace(outputs) {
