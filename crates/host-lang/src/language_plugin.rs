@@ -1,6 +1,7 @@
 //! Any other runtime, through its `pulumi-language-*` plugin.
 
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use plumb_diag::{Diagnostic, Diagnostics, Span, nearest};
@@ -8,7 +9,7 @@ use plumb_host_pulumi::{SourceRequest, parse_port, run_request, values};
 use plumb_install::{Kind, Plugin, Plugins};
 use plumb_model::{PackageSpec, parse_version};
 use plumb_ports::Log;
-use plumb_process::{Launch, Process};
+use plumb_process::{Launch, Process, Stream};
 use plumb_proto::pulumirpc as rpc;
 use plumb_proto::pulumirpc::language_runtime_client::LanguageRuntimeClient;
 use plumb_proto::pulumirpc::run_plugin_response::Output;
@@ -21,7 +22,8 @@ use tonic::{Code, Response, Status};
 use crate::Inventory;
 use crate::bootstrap::{Run, text};
 use crate::manifest::Options;
-use crate::program::{GRACE, show};
+use crate::printed::{Printed, show};
+use crate::program::GRACE;
 use crate::site::Site;
 use crate::tool::Progress;
 
@@ -87,8 +89,11 @@ impl LanguagePlugin {
         let name = format!("pulumi-language-{}", self.runtime);
         let mut command = site.command(self.executable.as_ref().ok_or_else(|| self.missing())?);
         command.arg(engine);
-        let log = log.clone();
-        let launch = Launch::new(command).on_line(move |_, line| show(&log, line));
+        let printed = Mutex::new([Printed::new(log), Printed::new(log)]);
+        let launch = Launch::new(command).on_line(move |stream, line| {
+            let mut printed = printed.lock().unwrap_or_else(PoisonError::into_inner);
+            printed[usize::from(matches!(stream, Stream::Stderr))].push(line);
+        });
         let process = launch.spawn().await.map_err(|error| Diagnostic::error(error.to_string()))?;
         let failed = |cause: String| {
             Diagnostic::error(

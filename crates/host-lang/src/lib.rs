@@ -10,6 +10,7 @@ mod language_plugin;
 mod manifest;
 mod node;
 mod packages;
+mod printed;
 mod program;
 mod python;
 mod site;

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use crate::Workspace;
 use crate::bootstrap::Run;
 use crate::go::Traces;
+use crate::printed::Printed;
 use crate::workspace::Language;
 
 /// How long an interrupted program has before it is killed.
@@ -28,8 +29,9 @@ pub struct LanguageProgram {
     debug: bool,
 }
 
-#[derive(Default)]
-struct ErrorOutput {
+struct Output {
+    stdout: Printed,
+    stderr: Printed,
     traces: Traces,
     out_of_memory: bool,
 }
@@ -74,15 +76,10 @@ impl LanguageProgram {
         server: &ProgramServer,
         log: &Log,
     ) -> Result<(), Diagnostics> {
-        let errors = Arc::new(Mutex::new(ErrorOutput::default()));
-        let (own_log, own_errors) = (log.clone(), errors.clone());
-        let launch = launch.without_handshake().on_line(move |stream, line| match stream {
-            Stream::Stdout => show(&own_log, line),
-            Stream::Stderr => {
-                let mut errors = own_errors.lock().unwrap_or_else(PoisonError::into_inner);
-                errors.out_of_memory |= line.contains("JavaScript heap out of memory");
-                errors.traces.push(line, |line| show(&own_log, line));
-            }
+        let output = Arc::new(Mutex::new(Output::new(log)));
+        let own_output = output.clone();
+        let launch = launch.without_handshake().on_line(move |stream, line| {
+            own_output.lock().unwrap_or_else(PoisonError::into_inner).push(stream, line);
         });
         let process = launch.spawn().await.map_err(|error| Diagnostic::error(error.to_string()))?;
         let Some(exit) = self.cancel.run_until_cancelled(process.wait()).await else {
@@ -91,12 +88,12 @@ impl LanguageProgram {
             // Even an exit with 0 now says nothing about the resources that it did not get to.
             return Err(Diagnostics::default());
         };
-        let mut errors = errors.lock().unwrap_or_else(PoisonError::into_inner);
-        errors.traces.flush(|line| show(log, line));
+        let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
+        output.flush();
         match exit.code() {
             Some(0) => Ok(()),
             Some(1 | REPORTED) if server.logged_error() => Err(Diagnostics::default()),
-            _ => Err(failure(exit, errors.out_of_memory).into()),
+            _ => Err(failure(exit, output.out_of_memory).into()),
         }
     }
 }
@@ -129,10 +126,26 @@ impl Program for LanguageProgram {
     }
 }
 
-/// Passes on a line of output. The engine masks the secrets in it.
-pub(crate) fn show(log: &Log, line: &str) {
-    if !line.trim().is_empty() {
-        log.report(Diagnostic::info(line));
+impl Output {
+    fn new(log: &Log) -> Self {
+        let (stdout, stderr) = (Printed::new(log), Printed::new(log));
+        Output { stdout, stderr, traces: Traces::default(), out_of_memory: false }
+    }
+
+    fn push(&mut self, stream: Stream, line: &str) {
+        match stream {
+            Stream::Stdout => self.stdout.push(line),
+            Stream::Stderr => {
+                self.out_of_memory |= line.contains("JavaScript heap out of memory");
+                self.traces.push(line, |line| self.stderr.push(line));
+            }
+        }
+    }
+
+    fn flush(&mut self) {
+        self.traces.flush(|line| self.stderr.push(line));
+        self.stdout.flush();
+        self.stderr.flush();
     }
 }
 

@@ -3,7 +3,7 @@
 mod packages;
 mod panics;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use plumb_diag::Diagnostic;
@@ -22,6 +22,9 @@ use crate::site::{self, Site};
 use crate::tool::{self, Progress};
 
 const CONFIG_READER: (&str, &str) = ("config.go", include_str!("../../bootstrap/config.go"));
+
+/// The variable that sets [`CONFIG_READER`] to work. A binary that has the reader has this text.
+const READER_VARIABLE: &str = "PLUMB_CONFIG_ON_STDIN";
 
 pub(crate) struct Go {
     binary: Option<String>,
@@ -48,11 +51,9 @@ impl Go {
         large_config: bool,
     ) -> Result<PathBuf, Diagnostic> {
         match &self.binary {
-            Some(_) if large_config => Err(Diagnostic::error(
-                "a Go `binary` gets its configuration in a variable, and this stack's is above the \
-                 128 KiB that one holds",
-            )
-            .with_hint("remove the option `binary`, so that plumb builds the program")),
+            Some(name) if large_config => {
+                prebuilt(site, name).ok().filter(|file| has_reader(file)).ok_or_else(lacks_reader)
+            }
             Some(name) => prebuilt(site, name),
             None => {
                 Ok(self.built.get_or_try_init(|| self.build(site, large_config)).await?.0.clone())
@@ -89,7 +90,8 @@ impl Go {
         };
         // Without Pulumi's -trimpath, the build shares its cache with the user's own.
         go.args(["build", "-buildvcs=false", "-ldflags", "-w -s", "-o"]).arg(&target);
-        if large_config {
+        // A kept build may be run as a `binary`, on a stack with a larger configuration.
+        if large_config || self.build_target.is_some() {
             let folder = site.directory.canonicalize().unwrap_or_else(|_| site.directory.clone());
             // Go runs the `init` of a package's files in the order of their names.
             let added = text(&folder.join("0_plumb_config.go"));
@@ -126,6 +128,7 @@ impl Go {
             .env("PULUMI_MONITOR", run.address)
             .env("PULUMI_ENGINE", run.address);
         let Some(variables) = variables else {
+            command.env(READER_VARIABLE, "1");
             return Ok(Launch::new(command).input(json!(run.stack.variables()).to_string().into()));
         };
         command.envs(variables);
@@ -157,6 +160,24 @@ impl Go {
 
 pub(crate) fn go(site: &Site) -> Result<Command, Diagnostic> {
     site.tool("go", "Go")
+}
+
+fn has_reader(binary: &Path) -> bool {
+    let name = READER_VARIABLE.as_bytes();
+    fs_err::read(binary).is_ok_and(|code| code.windows(name.len()).any(|part| part == name))
+}
+
+/// The SDK reads the configuration from one variable and from nowhere else.
+fn lacks_reader() -> Diagnostic {
+    Diagnostic::error(
+        "a Go `binary` gets its configuration in a variable, and this stack's is above the \
+         128 KiB that one holds",
+    )
+    .with_hint(format!(
+        "remove the option `binary`, so that plumb builds the program; or build the binary with \
+         `buildTarget`, or with this file in its package:\n\n{}",
+        CONFIG_READER.1.trim_end()
+    ))
 }
 
 /// Looks in the project, in `$GOPATH/bin` and on `PATH`.
