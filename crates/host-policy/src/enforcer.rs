@@ -99,8 +99,11 @@ impl Enforcer {
         running: &Running,
         resource: &mut Inspected,
     ) -> Result<(), Diagnostic> {
-        let request = request::for_resource(resource, &resource.state.inputs)?;
-        let reply = running.analyzer.remediate(request).await?;
+        let mut reply = rpc::RemediateResponse::default();
+        if running.remediates {
+            let request = request::for_resource(resource, &resource.state.inputs)?;
+            reply = running.analyzer.remediate(request).await?;
+        }
         let acted = reply.remediations.iter().map(|remediation| &remediation.policy_name);
         let subject = Subject::Remediating(resource.state.urn.clone());
         self.tally(running, subject, acted, &reply.not_applicable);
@@ -237,14 +240,17 @@ impl Policy for Enforcer {
     ) -> Result<Verdict, Diagnostics> {
         let (running, original) = (self.running().clone(), resource.state.clone());
         // Every pack judges what all of them have made of it.
-        for pack in running.iter().filter(|pack| pack.remediates) {
+        for pack in running.iter() {
             self.remediate(pack, &mut resource).await?;
         }
         let resource = &resource;
         let request = &request::for_resource(resource, &resource.state.inputs)?;
-        let judges = running.iter().filter(|pack| !pack.for_resources.is_empty());
-        let blocks = try_join_all(judges.map(|pack| async move {
-            let reply = pack.analyzer.analyze(request.clone()).await?;
+        let blocks = try_join_all(running.iter().map(|pack| async move {
+            // A pack with nothing to say is not asked, but still gets its summary.
+            let mut reply = rpc::AnalyzeResponse::default();
+            if !pack.for_resources.is_empty() {
+                reply = pack.analyzer.analyze(request.clone()).await?;
+            }
             let subject = Subject::Resource(resource.state.urn.clone());
             Ok::<_, Diagnostic>(self.judge(
                 pack,
@@ -266,7 +272,11 @@ impl Policy for Enforcer {
         context: &RunContext,
     ) -> Result<Verdict, Diagnostics> {
         let (running, mut verdict) = (self.running().clone(), Verdict::default());
-        let judges: Vec<_> = running.iter().filter(|pack| !pack.for_stack.is_empty()).collect();
+        let (silent, judges): (Vec<_>, Vec<_>) =
+            running.iter().partition(|pack| pack.for_stack.is_empty());
+        for pack in silent {
+            self.tally(pack, Subject::Stack, std::iter::empty(), &[]);
+        }
         if judges.is_empty() {
             return Ok(verdict);
         }

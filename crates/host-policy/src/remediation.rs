@@ -36,7 +36,7 @@ pub(crate) fn apply(
 fn mark_copies(value: &mut Value, secrets: &Redactor) {
     match value {
         Value::Secret(_) => {}
-        Value::String(text) if secrets.redact(text) != *text => {
+        Value::String(text) if secrets.finds_in(text) => {
             *value = std::mem::take(value).into_secret();
         }
         _ => value.for_each_child_mut(|child| mark_copies(child, secrets)),
