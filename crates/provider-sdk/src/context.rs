@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use plumb_diag::{Diagnostic, Diagnostics, Severity};
@@ -23,6 +23,7 @@ pub struct Context {
     pub(crate) log: Log,
     pub(crate) urn: Option<Urn>,
     pub(crate) is_import: bool,
+    pub(crate) changed: OnceLock<Vec<&'static str>>,
     pub(crate) attempts: i32,
     pub(crate) started: Instant,
     pub(crate) timeout: Duration,
@@ -44,6 +45,12 @@ impl Context {
     /// Whether this read starts from an ID alone.
     pub fn is_import(&self) -> bool {
         self.is_import
+    }
+
+    /// In an update, the top-level fields that change, by their Rust names. There may be none, as
+    /// after a wait that failed.
+    pub fn changed(&self) -> Vec<&'static str> {
+        self.changed.get().cloned().unwrap_or_default()
     }
 
     pub fn warn(&self, message: impl Display) {

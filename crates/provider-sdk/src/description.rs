@@ -93,6 +93,10 @@ impl Description {
         self.rule("backend_defaults", json!({"path": path}))
     }
 
+    pub(crate) fn has_backend_default(&self, path: &str) -> bool {
+        self.rules.iter().any(|(kind, rule)| *kind == "backend_defaults" && rule["path"] == path)
+    }
+
     /// The warning about deleting an object in this state.
     pub(crate) fn delete_note(
         &self,

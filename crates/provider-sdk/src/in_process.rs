@@ -203,7 +203,8 @@ fn diff<P: Provider>(
         }
     }
     let replacing: Vec<Change> = changes.iter().filter(|change| change.replaces).cloned().collect();
-    Ok(Diff { delete_before_replace: managed.keeps_identity(&replacing), ..diff_of(&changes) })
+    let delete_before_replace = planned.deletes_first || managed.keeps_identity(&replacing);
+    Ok(Diff { delete_before_replace, ..diff_of(&changes) })
 }
 
 async fn read<P: Provider>(
@@ -248,7 +249,11 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
     async fn check_config(&self, request: CheckRequest) -> ProviderResult<PropertyMap> {
         let cx = self.session.context(&self.log, Some(&request.urn), None);
         cx.weigh(self.session.check_settings(&own_settings(&request.inputs), false).1)?;
-        Ok(marked(&self.session.settings, Arc::unwrap_or_clone(request.inputs).into(), &[]))
+        let given = Arc::unwrap_or_clone(request.inputs).into();
+        let mut settings = marked(&self.session.settings, given, &[]);
+        settings.values().for_each(|value| cx.learn(value));
+        cx.weigh(P::check_config(&request.urn, &mut settings).into_iter().collect())?;
+        Ok(settings)
     }
 
     async fn diff_config(&self, request: DiffRequest) -> ProviderResult<Diff> {

@@ -46,7 +46,13 @@ impl<B> Member<B> {
     }
 
     pub fn root(&self, protocol: Protocol) -> &Structure {
-        self.roots[protocol as usize].get_or_init(|| (self.kind)().root(protocol))
+        self.roots[protocol as usize].get_or_init(|| {
+            let mut root = (self.kind)().root(protocol);
+            for field in &mut root.fields {
+                field.has_backend_default = self.description.has_backend_default(field.name);
+            }
+            root
+        })
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use plumb_diag::Diagnostic;
 use plumb_model::{Diff, DiffRequest};
+use plumb_value::{PropertyMap, Urn};
 
 use crate::error::Class;
 use crate::{Context, Data, Description, Error, Package, Plan, Result};
@@ -17,8 +19,14 @@ pub trait Provider: Sized + Send + Sync + 'static {
     /// Previews configure a provider too, so leave connecting to the first call.
     fn configure(config: Self::Config, cx: &Context) -> impl Future<Output = Result<Self>> + Send;
 
-    /// The last word on a change of settings under Pulumi's protocol. They are as the engine has
-    /// them, so a boolean may be text. In `usual`, the `replace` fields replace the provider.
+    /// Runs on the settings that the state will keep, once they are valid, under Pulumi's protocol.
+    /// They are as the engine has them, so a boolean may be text.
+    fn check_config(_urn: &Urn, _settings: &mut PropertyMap) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// The last word on a change of settings under Pulumi's protocol. In `usual`, the `replace`
+    /// fields replace the provider.
     fn diff_config(_request: &DiffRequest, usual: Diff) -> Diff {
         usual
     }

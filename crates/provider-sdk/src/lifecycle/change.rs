@@ -14,7 +14,8 @@ use crate::model::{Field, Kind, Structure, child, into_map};
 /// What [`Resource::plan`](crate::Resource::plan) adds to a plan. Fields go by their Rust names.
 pub struct Plan<'a> {
     pub(super) check: Check<'a>,
-    pub(super) changed: Vec<PropertyPath>,
+    pub(super) changes: &'a [Change],
+    pub(super) deletes_first: bool,
     pub(super) warnings: Vec<String>,
     pub(super) replaced: Vec<PropertyPath>,
     pub(super) recomputed: Vec<PropertyPath>,
@@ -34,7 +35,7 @@ impl Plan<'_> {
     /// Whether this field, or anything in it, changes.
     pub fn changes(&self, field: &str) -> bool {
         let Some(path) = self.check.structure.path_of(field) else { return false };
-        self.changed.iter().any(|changed| overlaps(changed, &path))
+        self.changes.iter().any(|change| overlaps(&change.path, &path))
     }
 
     /// Fails the plan with the field's name, followed by `cause`, unless its value is unknown.
@@ -49,6 +50,21 @@ impl Plan<'_> {
     /// A change of this field replaces the resource this time.
     pub fn replace(&mut self, field: &str) {
         self.replaced.extend(self.check.structure.path_of(field));
+    }
+
+    /// Whether a change replaces the resource, by its field or by [`replace`](Self::replace).
+    pub fn replaces(&self) -> bool {
+        self.changes.iter().any(|change| self.is_replacing(change))
+    }
+
+    /// If this is a replacement, it deletes first. Terraform's protocol leaves that to the host,
+    /// which does so unless it is told otherwise.
+    pub fn delete_first(&mut self) {
+        self.deletes_first = true;
+    }
+
+    pub(super) fn is_replacing(&self, change: &Change) -> bool {
+        change.replaces || self.replaced.iter().any(|path| overlaps(path, &change.path))
     }
 
     /// This update changes an output that is otherwise stable.

@@ -45,6 +45,9 @@ impl<E: Into<ProviderError>> From<E> for Failure {
 /// The plan for an object that exists.
 pub(crate) struct Planned {
     pub changes: Vec<Change>,
+    /// The Rust names of the top-level fields in `changes`.
+    changed: Vec<&'static str>,
+    pub deletes_first: bool,
     pub warnings: Vec<String>,
     /// What an update in place is known to give.
     pub state: Value,
@@ -78,23 +81,23 @@ impl<P: Provider> Managed<'_, P> {
     }
 
     pub fn plan(&self, old: &Record, inputs: &Value) -> Result<Planned, ProviderError> {
-        let (root, (mut changes, sent)) = (self.root, self.compare(Some(old), inputs).verdict());
+        let (root, (found, sent)) = (self.root, self.compare(Some(old), inputs).verdict());
         let check = Check { structure: root, value: inputs, problems: Vec::new() };
         let mut plan = Plan {
             check,
-            changed: changes.iter().map(|change| change.path.clone()).collect(),
+            changes: &found,
+            deletes_first: false,
             warnings: Vec::new(),
             replaced: Vec::new(),
             recomputed: Vec::new(),
         };
         let wanted = self.with_choices(old, &sent);
-        if !changes.is_empty() {
+        if !found.is_empty() {
             let sides = [decodable(root, &old.state), decodable(root, &wanted)];
             self.operations.plan(sides.each_ref(), &mut plan)?;
         }
-        for change in &mut changes {
-            change.replaces |= plan.replaced.iter().any(|path| overlaps(path, &change.path));
-        }
+        let refined = |change| Change { replaces: plan.is_replacing(change), ..change.clone() };
+        let (changes, changed) = (found.iter().map(refined).collect::<Vec<_>>(), plan.changed());
         // What an update cannot do, a replacement can.
         if !plan.check.problems.is_empty() && !changes.iter().any(|change| change.replaces) {
             let problems = plan.check.problems.into_iter().map(|it| named(root, self.name, it));
@@ -112,7 +115,8 @@ impl<P: Provider> Managed<'_, P> {
         }
         let mut state = Value::Object(state);
         plan.recomputed.iter().for_each(|path| make_unknown(&mut state, &path.0));
-        Ok(Planned { changes, warnings: plan.warnings, state, sent, is_local })
+        let Plan { warnings, deletes_first, .. } = plan;
+        Ok(Planned { changes, changed, deletes_first, warnings, state, sent, is_local })
     }
 
     /// Whether a replacement would have the key of the object that it replaces.
@@ -189,6 +193,7 @@ impl<P: Provider> Managed<'_, P> {
             let memory = self.compare(Some(old), inputs).conclude(&planned.state).0;
             return Ok(Record { id: old.id.clone(), state: planned.state, memory: Some(memory) });
         }
+        _ = cx.changed.set(planned.changed);
         let mut wanted = self.with_choices(old, &planned.sent);
         let sides = [decodable(self.root, &old.state), decodable(self.root, &wanted)];
         let provider = self.session.provider()?;

@@ -159,18 +159,26 @@ pub(super) fn for_each_struct(
 pub(crate) fn anticipated(structure: &Structure, inputs: &Value) -> Value {
     let mut map = crate::model::into_map(inputs.clone());
     forget(structure, &mut map);
+    for field in structure.fields.iter().filter(|field| field.has_backend_default) {
+        if !is_block(structure, field) {
+            map.entry(field.name.to_owned()).or_insert(Value::Unknown);
+        }
+    }
     map.into()
+}
+
+/// Terraform takes the blocks of a plan from the configuration.
+fn is_block(structure: &Structure, field: &Field) -> bool {
+    structure.protocol == Protocol::Terraform && field.form != Form::Attribute
 }
 
 /// Makes unknown what the service has yet to decide, and the outputs that a write may change.
 pub(super) fn forget(structure: &Structure, map: &mut PropertyMap) {
     for field in &structure.fields {
-        let is_block = structure.protocol == Protocol::Terraform && field.form != Form::Attribute;
         match map.get_mut(field.name) {
             Some(_) if field.output && field.stable => {}
             Some(value) if !field.output => for_each_struct(&field.kind, value, &mut forget),
-            // Terraform takes the blocks of a plan from the configuration.
-            _ if field.output || (field.defaulted && !is_block) => {
+            _ if field.output || (field.defaulted && !is_block(structure, field)) => {
                 map.insert(field.name.to_owned(), Value::Unknown);
             }
             _ => {}

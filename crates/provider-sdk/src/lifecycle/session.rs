@@ -66,6 +66,7 @@ impl<P: Provider> Session<P> {
             log: log.clone(),
             urn: urn.cloned(),
             is_import: false,
+            changed: OnceLock::new(),
             attempts: self.package.read_attempts,
             started: Instant::now(),
             timeout: timeout.unwrap_or(USUAL_TIMEOUT),

@@ -31,9 +31,12 @@ pub struct Field {
     pub(crate) max: Option<f64>,
     pub(crate) output: bool,
     pub(crate) defaulted: bool,
+    /// A drift rule says that the service fills it in.
+    pub(crate) has_backend_default: bool,
     pub(crate) stable: bool,
     pub(crate) once: bool,
     pub(crate) secret: bool,
+    pub(crate) unmarked_in_terraform: bool,
     pub(crate) replace: bool,
     pub(crate) identity: bool,
     pub(crate) local: bool,
@@ -101,9 +104,11 @@ impl Field {
             max: None,
             output: false,
             defaulted: false,
+            has_backend_default: false,
             stable: false,
             once: false,
             secret: false,
+            unmarked_in_terraform: false,
             replace: false,
             identity: false,
             local: false,
@@ -134,6 +139,9 @@ impl Field {
         once,
         /// Encrypted in Pulumi's state, sensitive in Terraform's, and masked in errors.
         secret,
+        /// A secret that Terraform's schema does not call sensitive, for configurations that put it
+        /// in plain outputs. With `PLUMB_MARK_SECRETS=true`, which plumb sets, the schema does.
+        unmarked_in_terraform,
         /// A change replaces the resource.
         replace,
         /// Part of the key by which the service knows the object. A change replaces the resource, and a

@@ -12,8 +12,27 @@ use crate::model::{Field, Form, Structure};
 use crate::package::Behaviour;
 use crate::{Protocol, Provider};
 
+/// Which secrets the schema calls sensitive.
+#[derive(Clone, Copy, PartialEq)]
+enum Marks {
+    All,
+    /// Not those that are `unmarked_in_terraform`.
+    Declared,
+}
+
+impl Marks {
+    fn cover(self, field: &Field) -> bool {
+        field.secret && (self == Marks::All || !field.unmarked_in_terraform)
+    }
+}
+
 pub(super) fn of<P: Provider>(session: &Session<P>) -> get_provider_schema::Response {
     let package = &session.package;
+    let marks = match (session.environment)("PLUMB_MARK_SECRETS").as_deref() {
+        Some("true" | "1") => Marks::All,
+        _ => Marks::Declared,
+    };
+    let block = |structure| block(structure, marks);
     let mut reply = get_provider_schema::Response {
         provider: Some(Schema { version: 0, block: Some(block(&session.settings)) }),
         server_capabilities: Some(ServerCapabilities {
@@ -52,7 +71,7 @@ fn timeouts() -> NestedBlock {
     }
 }
 
-fn block(structure: &Structure) -> Block {
+fn block(structure: &Structure, marks: Marks) -> Block {
     let mut outer = Block { description: structure.about.into(), ..Block::default() };
     for field in &structure.fields {
         match field.kind.structure().zip(nesting(&field_type(field))) {
@@ -60,13 +79,13 @@ fn block(structure: &Structure) -> Block {
                 let is_single = nesting == NestingMode::Single;
                 outer.block_types.push(NestedBlock {
                     type_name: field.terraform.into(),
-                    block: Some(Block { description: describe(field), ..block(inner) }),
+                    block: Some(Block { description: describe(field), ..block(inner, marks) }),
                     nesting: nesting.into(),
                     min_items: i64::from(field.required),
                     max_items: i64::from(is_wrapped(field) || (is_single && field.required)),
                 });
             }
-            _ => outer.attributes.push(attribute(field)),
+            _ => outer.attributes.push(attribute(field, marks)),
         }
     }
     outer
@@ -83,21 +102,24 @@ fn nesting(ty: &Type) -> Option<NestingMode> {
     matches!(item, Type::Object(_)).then_some(nesting)
 }
 
-fn attribute(field: &Field) -> Attribute {
+fn attribute(field: &Field, marks: Marks) -> Attribute {
     let ty = field_type(field);
     let nested_type = field.kind.structure().zip(nesting(&ty)).map(|(inner, nesting)| Object {
-        attributes: inner.fields.iter().map(attribute).collect(),
+        attributes: inner.fields.iter().map(|field| attribute(field, marks)).collect(),
         nesting: nesting.into(),
     });
-    let hides_secret = field.kind.structure().is_some_and(|it| it.has_field(&|it| it.secret));
+    let hides_secret = field.kind.structure().is_some_and(|it| it.has_field(&|it| marks.cover(it)));
     Attribute {
         name: field.terraform.into(),
         r#type: if nested_type.is_some() { Vec::new() } else { spell(&ty).to_string().into() },
         description: describe(field),
         required: field.required,
         optional: !field.required && !field.output,
-        computed: field.output || field.defaulted || field.default.is_some(),
-        sensitive: field.secret || (hides_secret && nested_type.is_none()),
+        computed: field.output
+            || field.defaulted
+            || field.default.is_some()
+            || (field.has_backend_default && !field.required),
+        sensitive: marks.cover(field) || (hides_secret && nested_type.is_none()),
         nested_type,
         ..Attribute::default()
     }
