@@ -49,10 +49,31 @@ impl Trial<'_> {
         let mut differing = differences(&created.outputs, &imported.outputs);
         let is_input = |path: &PropertyPath| inputs.contains_key(path.root_key().unwrap_or(""));
         differing.retain(|path| !is_waived(path) && !is_input(path));
+        self.excuse_unwatched(&mut differing, created, &imported).await?;
         if !differing.is_empty() {
             findings.push(format!("the import and the create differ in {}", quoted(differing)));
         }
         if findings.is_empty() { Ok(()) } else { Err(findings.join("\n")) }
+    }
+
+    /// An import by ID cannot know which inputs a program sets, so it must give them all. One that
+    /// the case leaves out is no difference if neither the create nor a refresh reports it.
+    async fn excuse_unwatched(
+        &self,
+        differing: &mut BTreeSet<PropertyPath>,
+        created: &Object,
+        imported: &Object,
+    ) -> Verdict {
+        let is_unwatched = |path: &PropertyPath, own: &Object| {
+            let key = path.root_key().unwrap_or("");
+            imported.inputs.contains_key(key) && !own.outputs.contains_key(key)
+        };
+        if differing.iter().any(|path| is_unwatched(path, created)) {
+            let refreshed = self.bench.stranger.refresh(&self.subject, created).await;
+            let Some(refreshed) = refreshed.during("a refresh")? else { return Ok(()) };
+            differing.retain(|it| !(is_unwatched(it, created) && is_unwatched(it, &refreshed)));
+        }
+        Ok(())
     }
 }
 
