@@ -25,4 +25,11 @@ impl Sandbox {
         sandbox.prepend_path(folder).set_env("TF_CLI_CONFIG_FILE", settings);
         sandbox
     }
+
+    /// Has OpenTofu take the provider with this source address from the folder of `binary` too.
+    pub fn override_provider(&self, address: &str, binary: &Path) {
+        let (settings, folder) = (self.root().join("provider/tofurc"), binary.with_file_name(""));
+        let entry = format!("dev_overrides {{\n    \"{address}\" = {folder:?}");
+        self.write(&settings, self.read(&settings).replace("dev_overrides {", &entry));
+    }
 }

@@ -92,16 +92,36 @@ pub fn test_provider(file_name: &str) -> PathBuf {
 #[track_caller]
 pub fn pulumi_peer() -> Option<PathBuf> {
     let Some(peer) = variable("PULUMI_PEER") else {
-        let thread = std::thread::current();
-        let test = thread.name().unwrap_or("a test");
-        // Not `eprintln!`, whose output the test harness hides for a test that passes.
-        let note =
-            format!("SKIPPED {test}: set PULUMI_PEER to the path of a Pulumi CLI to run it\n");
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes());
+        say_skipped("PULUMI_PEER to the path of a Pulumi CLI");
         return None;
     };
     assert!(peer.is_file(), "PULUMI_PEER names {}, which is not a file", peer.display());
     Some(peer)
+}
+
+/// The Terraform examples in the checkout of a vendor's provider that the variable `name` gives.
+/// When it is unset, says on the terminal that the calling test runs none.
+#[track_caller]
+pub fn vendor_examples(name: &str) -> Vec<PathBuf> {
+    let Some(checkout) = variable(name) else {
+        say_skipped(&format!("{name} to a checkout of the vendor's Terraform provider"));
+        return Vec::new();
+    };
+    let (mut pending, mut found) = (vec![checkout.join("examples")], Vec::new());
+    while let Some(path) = pending.pop() {
+        pending.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+        found.extend(path.extension().is_some_and(|it| it == "tf").then_some(path));
+    }
+    assert!(!found.is_empty(), "{name} names {}, which has no examples", checkout.display());
+    found.sort();
+    found
+}
+
+fn say_skipped(setting: &str) {
+    let thread = std::thread::current();
+    let note = format!("SKIPPED {}: set {setting} to run it\n", thread.name().unwrap_or("a test"));
+    // Not `eprintln!`, whose output the test harness hides for a test that passes.
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes());
 }
 
 #[track_caller]

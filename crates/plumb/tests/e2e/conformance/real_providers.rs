@@ -40,7 +40,7 @@ fn the_host_provider_passes_the_example_in_the_manual() {
 }
 
 #[test]
-fn an_imported_host_file_has_a_mode_that_the_created_one_lacks() {
+fn a_host_file_passes_with_its_mode_left_unwatched() {
     let examples = "
 cases:
   file:
@@ -49,8 +49,8 @@ cases:
     update: {content: two}
     identity: {path: b.txt}
 ";
-    let report = test(&sandbox(), examples, &["host"], &["file/import"]);
-    assert!(report.to_string().contains("the import and the create differ in `mode`"));
+    let report = test(&sandbox(), examples, &["host"], &[]);
+    assert_eq!(with_status(&report, "passed").len(), 9);
 }
 
 #[test]
