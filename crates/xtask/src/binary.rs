@@ -16,29 +16,29 @@ pub struct Binary {
 }
 
 impl Binary {
+    pub fn is_given(&self) -> bool {
+        self.path.is_some()
+    }
+
     pub fn path(&self) -> Result<PathBuf> {
         match &self.path {
             Some(path) => {
                 Ok(path.canonicalize().map_err(|error| format!("{}: {error}", path.display()))?)
             }
-            None => build(),
+            None => build("plumb"),
         }
     }
 }
 
-fn build() -> Result<PathBuf> {
+/// A release build of the package whose binary has its name.
+pub fn build(package: &str) -> Result<PathBuf> {
     let output = cargo()
-        .args([
-            "build",
-            "--release",
-            "--package",
-            "plumb",
-            "--message-format=json-render-diagnostics",
-        ])
+        .args(["build", "--release", "--package", package])
+        .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit())
         .output()?;
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Json>();
-    let built = messages.flatten().filter(|message| message["target"]["name"] == "plumb");
+    let built = messages.flatten().filter(|message| message["target"]["name"] == package);
     let path = built.filter_map(|message| message["executable"].as_str().map(PathBuf::from)).last();
     Ok(path.filter(|_| output.status.success()).ok_or("the release build failed")?)
 }

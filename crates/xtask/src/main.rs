@@ -12,7 +12,9 @@ mod programs;
 mod proto;
 mod provider_start;
 mod race;
+mod random_stack;
 mod soak;
+mod targets;
 mod tokens;
 
 use std::process::ExitCode;
@@ -34,6 +36,8 @@ enum Task {
     Layers,
     /// Check that no tracked file holds an API token
     Tokens,
+    /// Measure every performance target, and write the table and the chart
+    Targets(targets::Args),
     /// Compare CPU time, wall time and memory with OpenTofu's on a generated stack
     Bench(bench::Args),
     /// Compare a warm, refreshed plan of an AWS stack with OpenTofu's
@@ -57,6 +61,7 @@ fn main() -> ExitCode {
         Task::Proto { check } => proto::run(check),
         Task::Layers => layers::run(),
         Task::Tokens => tokens::run(),
+        Task::Targets(args) => targets::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::BenchAws(args) => bench_aws::run(&args),
         Task::BenchClassify(args) => bench_classify::run(&args),

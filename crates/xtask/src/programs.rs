@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::process::Stdio;
-use std::time::Instant;
 
 use plumb_testkit::{Json, Sandbox, tools};
-use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use crate::Result;
+use crate::bench::median;
 use crate::binary::Binary;
+use crate::cost;
 
 /// Each program appends its CPU seconds and its peak kilobytes to `usage` as it ends.
 const NODE: &str = r#"
@@ -40,9 +39,6 @@ atexit.register(report)
 const STEPS: [(&str, &[&str]); 2] =
     [("up", &["up", "--yes"]), ("preview", &["preview", "--expect-no-changes"])];
 
-/// The unit of the times in `/proc`.
-const TICKS_PER_SECOND: f64 = 100.0;
-
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -50,6 +46,9 @@ pub struct Args {
     /// How many `random_id` resources each program registers
     #[arg(long, default_value = "1000")]
     size: NonZeroUsize,
+    /// How often each step is measured
+    #[arg(long, default_value = "3")]
+    runs: NonZeroUsize,
     /// Run only this language
     #[arg(long, value_parser = ["node", "python"])]
     language: Option<String>,
@@ -67,7 +66,8 @@ struct Cost {
 
 pub fn run(args: &Args) -> Result<()> {
     let (binary, size) = (args.binary.path()?, args.size.get());
-    println!("{size} random_id resources; times in seconds; the provider's is in neither CPU time");
+    println!("{size} random_id resources, median of {} runs", args.runs);
+    println!("times are in seconds, and the provider's is in neither CPU time");
     let titles = ["plumb CPU", "program CPU", "plumb/program", "wall", "program MB"];
     println!("{:<16}{}", "", titles.map(|title| format!("{title:>15}")).concat());
     let mut highest = 0.0_f64;
@@ -75,15 +75,24 @@ pub fn run(args: &Args) -> Result<()> {
         if args.language.as_ref().is_some_and(|only| only != language) {
             continue;
         }
-        let sandbox = project(&binary, language, size);
-        for (step, arguments) in STEPS {
-            let Cost { plumb_seconds, program_seconds, program_megabytes, wall_seconds } =
-                measure(&sandbox, arguments)?;
-            check_none_lost(&sandbox, size)?;
+        let mut samples = STEPS.map(|_| Vec::new());
+        for _ in 0..args.runs.get() {
+            let sandbox = project(&binary, language, size);
+            for ((_, arguments), samples) in STEPS.iter().zip(&mut samples) {
+                samples.push(measure(&sandbox, arguments)?);
+                check_none_lost(&sandbox, size)?;
+            }
+        }
+        for ((step, _), costs) in STEPS.iter().zip(samples) {
+            let middle = |quantity: fn(&Cost) -> f64| median(costs.iter().map(quantity).collect());
+            let plumb_seconds = middle(|cost| cost.plumb_seconds);
+            let program_seconds = middle(|cost| cost.program_seconds);
+            let program_megabytes = middle(|cost| cost.program_megabytes);
+            let wall_seconds = middle(|cost| cost.wall_seconds);
             let share = 100.0 * plumb_seconds / program_seconds;
             highest = highest.max(share);
             println!(
-                "{language:<8}{step:<8}{plumb_seconds:>15.2}{program_seconds:>15.2}{share:>14.1}%\
+                "{language:<8}{step:<8}{plumb_seconds:>15.3}{program_seconds:>15.3}{share:>14.1}%\
                  {wall_seconds:>15.1}{program_megabytes:>15.0}"
             );
         }
@@ -110,23 +119,7 @@ fn project(binary: &Path, language: &str, size: usize) -> Sandbox {
 
 fn measure(sandbox: &Sandbox, arguments: &[&str]) -> Result<Cost> {
     sandbox.write("usage", "");
-    let log = tempfile::NamedTempFile::new()?;
-    let mut command = sandbox.plumb(arguments).into_command();
-    command
-        .stdin(Stdio::null())
-        .stdout(log.as_file().try_clone()?)
-        .stderr(log.as_file().try_clone()?);
-    let start = Instant::now();
-    let mut plumb = command.spawn()?;
-    // Until it is reaped, its own time can be read apart from its children's.
-    waitid(WaitId::Pid(Pid::from_child(&plumb)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)?;
-    let wall_seconds = start.elapsed().as_secs_f64();
-    let stat = std::fs::read_to_string(format!("/proc/{}/stat", plumb.id()));
-    if !plumb.wait()?.success() {
-        return Err(
-            format!("plumb {arguments:?} failed:\n{}", std::fs::read_to_string(log)?).into()
-        );
-    }
+    let cost = cost::time(sandbox, sandbox.plumb(arguments))?;
     let usage = sandbox.read("usage");
     let runs = serde_json::Deserializer::from_str(&usage).into_iter::<(f64, f64)>();
     let runs: Vec<_> = runs.collect::<std::result::Result<_, _>>()?;
@@ -134,17 +127,11 @@ fn measure(sandbox: &Sandbox, arguments: &[&str]) -> Result<Cost> {
         return Err("the program did not report its usage".into());
     }
     Ok(Cost {
-        plumb_seconds: own_seconds(&stat?).ok_or("/proc gave no CPU time")?,
+        plumb_seconds: cost.own_cpu_seconds,
         program_seconds: runs.iter().map(|run| run.0).sum(),
         program_megabytes: runs.iter().map(|run| run.1).fold(0.0, f64::max) * 1024.0 / 1e6,
-        wall_seconds,
+        wall_seconds: cost.wall_seconds,
     })
-}
-
-/// `utime` and `stime`, the 14th and 15th fields. The second is a name, which may hold anything.
-fn own_seconds(stat: &str) -> Option<f64> {
-    let mut ticks = stat.rsplit_once(')')?.1.split_whitespace().skip(11).map(str::parse::<f64>);
-    Some((ticks.next()?.ok()? + ticks.next()?.ok()?) / TICKS_PER_SECOND)
 }
 
 fn check_none_lost(sandbox: &Sandbox, size: usize) -> Result<()> {
@@ -159,14 +146,5 @@ fn check_none_lost(sandbox: &Sandbox, size: usize) -> Result<()> {
         (_, count) => {
             Err(format!("the state has {count} resources, and lacks {lost} of {size}").into())
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_process_is_charged_its_own_time_and_not_its_childrens() {
-        let stat = "7 (a) b) Z 1 7 7 0 -1 0 10 20 0 0 150 50 9000 1000 20 0";
-        assert_eq!(super::own_seconds(stat), Some(2.0));
     }
 }
