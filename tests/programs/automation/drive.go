@@ -12,6 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/events"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optdestroy"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optimport"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
@@ -84,6 +85,11 @@ func local(ctx context.Context) {
 	check(must(stack.Up(ctx)).Outputs["answer"].Value == 42.0, "the output")
 	check(must(stack.Refresh(ctx)).Summary.Result == "succeeded", "the refresh")
 	check(*must(stack.Info(ctx)).ResourceCount == 1, "the listing")
+
+	succeed(os.WriteFile("found.txt", nil, 0o600))
+	found := []*optimport.ImportResource{{Type: "host:index:File", Name: "found", ID: "found.txt"}}
+	code := must(stack.ImportResources(ctx, optimport.Resources(found))).GeneratedCode
+	check(strings.Contains(code, "found.txt"), code)
 }
 
 func check(holds bool, what any) {

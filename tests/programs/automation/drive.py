@@ -1,5 +1,6 @@
 """Drives plumb through Python's Automation API. The argument names the function to run."""
 
+import base64
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -138,6 +139,30 @@ def management() -> None:
     assert workspace.list_plugins() == []
     with raises(auto.CommandError, "Pulumi Cloud"):
         stack.add_environments("shared")
+
+
+def secrets() -> None:
+    def leak() -> None:
+        program()
+        word = pulumi.Config().require("word")
+        pulumi.log.warn(f"logged {word} {base64.b64encode(word.encode()).decode()}")
+
+    def throw() -> None:
+        raise ValueError(f"thrown {pulumi.Config().require('word')}")
+
+    stack = inline_stack()
+    stack.set_config("word", auto.ConfigValue("quince-88", secret=True))
+    events: list[auto.EngineEvent] = []
+    result = stack.up(program=leak, on_event=events.append)
+    assert result.outputs["word"].secret
+    assert "logged [secret] [secret]" in result.stdout
+    assert "quince" not in result.stdout + result.stderr + str(events)
+    with raises(auto.InlineSourceRuntimeError, "thrown [secret]"):
+        stack.up(program=throw)
+
+    Path("note.txt").unlink()
+    stack.up(refresh=True, run_program=True)
+    assert Path("note.txt").read_text() == "quince-88"
 
 
 def local() -> None:

@@ -172,4 +172,60 @@ def leaks() -> None:
     sys.stdout.write(f"unfinished {pem}")
 
 
+def encodes() -> None:
+    token = pulumi.Config().require("token").encode()
+    print("alone", base64.urlsafe_b64encode(token).decode())
+    pulumi.log.warn(f"Basic {base64.b64encode(b'bob:' + token).decode()}")
+    print("wrapped", base64.encodebytes(token).decode(), file=sys.stderr)
+    print(base64.encodebytes(b"#" + token))
+    raise ValueError(f"thrown {base64.b64encode(token).decode()}")
+
+
+def unmarked() -> None:
+    user, token = pulumi.Config().require("user"), pulumi.Config().require("token")
+    Thing("a", f"db://{user}:{token}@host")
+    Thing("b", user)
+    Thing("c", {"data": base64.b64encode(token.encode()).decode()})
+    Thing("d", pulumi.StringAsset(f"password={token}"))
+    pulumi.export("token", token)
+
+
+def existence() -> None:
+    def ask(label: str, id: Any, **options: Any) -> None:
+        answer = pulumi.runtime.exists_resource(
+            None, "gocloud:index:Thing", id, {}, pulumi.ResourceOptions(**options)
+        )
+        answer.apply(lambda exists: print(label, exists))
+
+    ask("found", "found")
+    ask("absent", "absent")
+    ask("new", Thing("new").id)
+    ask("elsewhere", "found", provider=pulumi.ProviderResource("gocloud", "own"))
+
+
+def signed_in() -> None:
+    provider = pulumi.ProviderResource("gocloud", "own", {"token": os.environ["TOKEN"]})
+    for name in os.environ["THINGS"].split():
+        Thing(name, "declared", provider=provider)
+
+
+def extension() -> None:
+    """Does what a library generated for an extension does."""
+    value = base64.b64encode(b"extra").decode()
+    package = asyncio.ensure_future(
+        pulumi.runtime.register_package(
+            "gocloud", "", "", "extra", "2.0.0", value, True
+        )
+    )
+    echo = pulumi.runtime.invoke("extra:index:echo", {"text": "a"}, package_ref=package)
+    inputs = {"name": echo.value["echo"]}
+    thing = pulumi.CustomResource("extra:index:Thing", "a", inputs, package_ref=package)
+    if name := os.environ.get("THEN"):
+        Thing(name, thing.id)
+
+
+def migration() -> None:
+    Thing("a", state_migrations=[lambda _: None])
+
+
 globals()[os.environ["SCENARIO"].replace(" ", "_")]()

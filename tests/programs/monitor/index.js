@@ -119,6 +119,29 @@ const scenarios = {
 
   moved: () => void new Thing("a", { zone: "south" }, { transforms: [tagging("own")] }),
 
+  existence() {
+    const exists = pulumi.runtime.existsResource;
+    return {
+      found: exists("gocloud:index:Thing", "found"),
+      absent: exists("gocloud:index:Thing", "absent"),
+      file: exists("host:index:File", "index.js"),
+      noFile: exists("host:index:File", "absent.js"),
+    };
+  },
+
+  extension() {
+    const reference = pulumi.runtime.registerPackage({
+      baseProviderName: "gocloud",
+      baseProviderVersion: "",
+      baseProviderDownloadUrl: "",
+      packageName: "extra",
+      packageVersion: "2.0.0",
+      base64Parameter: btoa("extra"),
+      extension: true,
+    });
+    new pulumi.CustomResource("extra:index:Thing", "a", { name: "a" }, {}, false, reference);
+  },
+
   leaks() {
     const pem = new pulumi.Config().require("pem");
     console.log({ pem });

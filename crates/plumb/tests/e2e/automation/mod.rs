@@ -47,6 +47,11 @@ fn python_runs_a_local_program_and_classifies_its_exception() {
 }
 
 #[test]
+fn an_inline_programs_logs_errors_and_state_keep_its_secrets() {
+    drive_in_python(Sdk::Current, "secrets");
+}
+
+#[test]
 fn node_runs_inline_and_local_programs() {
     drive(with_caller("drive.js").node_project(""), languages::node(), &["drive.js"]);
 }

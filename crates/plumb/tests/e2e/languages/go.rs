@@ -57,3 +57,21 @@ fn a_program_that_cannot_be_built_says_why() {
     let bin = sandbox.bin();
     sandbox.set_env("PATH", bin).run(UP).fails().says("install Go");
 }
+
+#[test]
+fn a_binary_with_the_reader_takes_a_megabyte_of_configuration() {
+    let mut sandbox = sandbox();
+    sandbox.go_project(READS_CONFIG);
+    let go = sandbox.root().join("languages/go");
+    let build = || sandbox.command(&go, &["build", "-ldflags=-s -w", "-o", "program"]).run();
+    set_runtime(&sandbox, "go", "binary: program");
+    super::stack_with_large_config(&sandbox);
+    build().succeeds();
+    let advice = sandbox.run(UP).fails().text();
+
+    let reader = advice.find("package main").unwrap()..=advice.rfind('}').unwrap();
+    sandbox.write("config.go", &advice[reader]);
+    build().succeeds();
+    sandbox.ok(UP);
+    assert_eq!(sandbox.outputs()["bytes"], super::LARGE_BYTES);
+}

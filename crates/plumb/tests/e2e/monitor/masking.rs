@@ -65,3 +65,33 @@ token = pulumi.Output.concat('Bearer ', base.get_output('token'))
     }
     assert!(!sandbox.exists("f") && sandbox.outputs().get("header").is_none());
 }
+
+#[test]
+fn a_secret_is_masked_in_base64_even_inside_other_data_or_wrapped() {
+    let cloud = in_python(Cloud::new());
+    cloud.ok(&["config", "set", "--secret", "token", &"quince-88?".repeat(20)]);
+    let output = up(&cloud, "encodes", &["--event-log=events.jsonl"]).fails();
+    let mentions = ["alone [secret]", "Basic Ym9iO[secret]", "wrapped [secret]", "thrown [secret]"];
+    for text in [output.text(), cloud.read("events.jsonl")] {
+        // `quince` at each of the three alignments.
+        assert!(!["cXVpbmNl", "F1aW5jZ", "xdWluY2"].iter().any(|it| text.contains(it)), "{text}");
+        assert!(mentions.iter().all(|mention| text.contains(mention)), "{text}");
+    }
+}
+
+#[test]
+fn a_secret_that_a_program_reads_without_its_mark_is_stored_encrypted() {
+    let cloud = in_python(Cloud::new());
+    cloud.ok(&["config", "set", "--secret", "user", "postgres"]);
+    for token in ["quince-88", "medlar-99"] {
+        cloud.ok(&["config", "set", "--secret", "token", token]);
+        let run = cloud.plumb(&["up", "--yes", "--diff"]).env("SCENARIO", "unmarked").run();
+        run.succeeds().never_says("quince-88").never_says("medlar-99");
+        assert_eq!(cloud.object("a")["value"], format!("db://postgres:{token}@host"));
+        assert_eq!(cloud.outputs()["token"], token);
+        cloud.assert_never_stored(token);
+    }
+    cloud.assert_never_stored("bWVkbGFyLTk5");
+    assert_eq!(cloud.export().resource("b")["inputs"]["value"], "postgres", "a word stays plain");
+    up(&cloud, "unmarked", &["--expect-no-changes"]).succeeds();
+}

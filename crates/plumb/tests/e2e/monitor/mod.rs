@@ -2,9 +2,11 @@
 //! `tests/programs/monitor`.
 
 mod deletes;
+mod extensions;
 mod features;
 mod hooks;
 mod masking;
+mod reads;
 
 use plumb_testkit::{Output, tools};
 

@@ -1,6 +1,7 @@
 //! Policy packs, from a folder and from the backend.
 
 mod local;
+mod peer;
 mod published;
 
 use plumb_testkit::languages::Sdk;
