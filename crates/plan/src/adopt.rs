@@ -179,7 +179,7 @@ impl Run {
 
     pub async fn read_external(&self, job: &Job, id: Option<String>) -> Fallible<Registered> {
         let old = job.old.and_then(|entry| self.entry(entry));
-        let object = match (&job.handler, &id) {
+        let mut object = match (&job.handler, &id) {
             (Handler::Instance(instance), Some(id)) => {
                 self.read_by_id(job, *instance, id, ReadPurpose::External).await?
             }
@@ -192,6 +192,9 @@ impl Run {
                 ));
             }
         };
+        if let Some(old) = &old {
+            self.mark_pasted(&mut object.outputs, old);
+        }
         let incomplete = id.is_none() || !matches!(job.handler, Handler::Instance(_));
         let outputs = marks::mark_outputs(object.outputs.clone(), &job.goal);
         let read = with_object(&job.goal, object);

@@ -50,9 +50,13 @@ pub(crate) fn mark_outputs(mut outputs: PropertyMap, state: &ResourceState) -> P
 }
 
 /// Shorter secrets turn up by chance.
-const SHORTEST_TRACED_SECRET: usize = 6;
+pub(crate) const SHORTEST_TRACED_SECRET: usize = 6;
 
-fn collect_secret_texts<'a>(value: &'a Value, is_secret: bool, texts: &mut Vec<&'a str>) {
+pub(crate) fn collect_secret_texts<'a>(
+    value: &'a Value,
+    is_secret: bool,
+    texts: &mut Vec<&'a str>,
+) {
     match value {
         Value::Secret(secret) => collect_secret_texts(secret.reveal(), true, texts),
         Value::Array(items) => {

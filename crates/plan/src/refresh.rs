@@ -47,7 +47,7 @@ impl Run {
             .collect();
         if !due.is_empty() {
             // Before an object that is gone takes its secrets along.
-            self.stack_secrets();
+            self.secret_lines();
         }
         self.refresh_entries(due).await
     }
