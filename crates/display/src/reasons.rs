@@ -16,6 +16,14 @@ use crate::style::{Tone, printable};
 pub(crate) fn phrase(entry: &Entry, options: &Options) -> (Tone, String) {
     let cause = entry.cause.as_ref().map(|urn| options.name(urn));
     let text = match (entry.reason, entry.action, cause) {
+        (Reason::RemoteAlreadySet, ..) if entry.remediated => {
+            "a policy's remediation, which the remote already has"
+        }
+        _ if entry.remediated => return (Tone::Read, "a policy's remediation".into()),
+        (Reason::RemoteChanged, ..) if is_read(entry) => {
+            return (Tone::Remote, "what it reads has changed".into());
+        }
+        (Reason::ConfigChanged, ..) if is_read(entry) => "new in the program",
         (Reason::DependencyReplaced, _, Some(cause)) => {
             return (Tone::Read, format!("follows the replacement of {cause}"));
         }
@@ -41,11 +49,16 @@ pub(crate) fn phrase(entry: &Entry, options: &Options) -> (Tone, String) {
     (Tone::Plain, text.into())
 }
 
+/// Only a resource that is read, and not managed, has a skip as a whole. Nothing of it is left undone.
+pub(crate) fn is_read(entry: &Entry) -> bool {
+    entry.is_skip() && entry.path.is_empty()
+}
+
 /// `# your edit (config_changed)`, for the end of a line.
 pub(crate) fn comment(entry: &Entry, options: &Options) -> String {
     let (tone, mut text) = phrase(entry, options);
     let mut terms = entry.reason.as_str().to_owned();
-    if entry.is_skip() {
+    if entry.is_skip() && !is_read(entry) {
         text += if entry.held { ", kept in the update" } else { ", skipped" };
         if entry.source != Source::Observed {
             terms.extend([", ", entry.source.as_str()]);

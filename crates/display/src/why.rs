@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use plumb_diag::Span;
-use plumb_drift::{Entry, Reason};
+use plumb_drift::{Action, Entry, Reason};
 use plumb_model::{Step, StepOp};
 use plumb_value::Urn;
 use serde_json::json;
 
+use crate::difference::{self, Difference};
 use crate::report::{Entry as Recorded, Report};
 use crate::sides::Sides;
 use crate::style::{Tone, printable};
@@ -52,12 +53,28 @@ impl Report {
                     text += &format!("    {}\n", options.paint(Tone::Faint, &printable(&line)));
                 }
             }
+            text.extend(self.news_of_read(step).iter().map(|line| format!("  {line}\n")));
             if entries.is_empty() && step.op == StepOp::Same && !step.is_unseen() {
                 text += "  nothing differs\n";
             }
         }
         text.extend(self.unread_notice().map(|notice| format!("\n{notice}\n")));
         text
+    }
+
+    /// The values that a resource which is only read has gained, lost or changed.
+    fn news_of_read(&self, step: &Step) -> Vec<String> {
+        if step.op != StepOp::Read || step.diff.changed != Some(true) {
+            return Vec::new();
+        }
+        let (sides, hidden) =
+            (Sides::of(step, self.options.show_secrets), step::hidden_paths(step));
+        let line = |change: &Difference| {
+            let mut entry = Entry::new(change.path.clone(), Action::Skip, Reason::RemoteChanged);
+            (entry.old, entry.new) = (change.old.cloned(), change.new.cloned());
+            reasons::summary(&entry, &hidden, &self.options)
+        };
+        difference::between(&sides.old_outputs, &sides.new_outputs).iter().map(line).collect()
     }
 
     pub fn why_json(&self, urn: &Urn, trace: Tracer) -> serde_json::Value {
@@ -89,13 +106,14 @@ impl Report {
             let has_fields =
                 step.reasons.iter().any(|entry| !entry.path.is_empty() && !entry.is_skip());
             let is_told = |entry: &&Entry| match entry.path.root_key() {
-                _ if entry.is_skip() => chain.is_empty(),
-                Some(key) => !crate::difference::is_internal(key),
+                _ if entry.is_skip() => chain.is_empty() || reasons::is_read(entry),
+                Some(key) => !difference::is_internal(key),
                 // The fields say it better.
                 None => !(has_fields && step.cause.is_none()),
             };
             let told = |entry: &Entry| {
-                let is_declared = !entry.is_skip() && entry.reason != Reason::ProviderRequested;
+                let is_declared = (!entry.is_skip() || reasons::is_read(entry))
+                    && entry.reason != Reason::ProviderRequested;
                 (
                     sides.blind(entry),
                     if is_declared { trace(step, entry) } else { Origin::default() },

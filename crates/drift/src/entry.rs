@@ -26,6 +26,8 @@ pub struct Entry {
     pub cause: Option<Urn>,
     /// A rule's `note`, or the engine's own detail, such as which option forced a replacement.
     pub note: Option<String>,
+    /// `new` is what a policy made of the program's value.
+    pub remediated: bool,
 }
 
 /// Defines an enum with the names that plans use for it.
@@ -123,6 +125,7 @@ impl Entry {
             held: false,
             cause: None,
             note: None,
+            remediated: false,
         }
     }
 

@@ -30,7 +30,9 @@ impl Run {
         let verdict = verdict.inspect_err(|Halt| self.forgo_deletes())?;
         let Some(mut remediated) = verdict.remediated else { return Ok((*state.inputs).clone()) };
         marks::copy_marks(&mut remediated, &state.inputs);
-        self.admit(remediated, &state.urn, &job.source).await
+        let remediated = self.admit(remediated, &state.urn, &job.source).await?;
+        self.note_remediation(&state.urn, &state.inputs, &remediated);
+        Ok(remediated)
     }
 
     pub async fn inspect_stack(&self) -> Fallible {

@@ -12,6 +12,14 @@ use crate::Options;
 /// null is a value.
 pub(crate) struct Reason<'a>(pub &'a Entry, pub &'a Options);
 
+impl<'a> Reason<'a> {
+    /// `None` in a run that gives no reasons.
+    pub fn list(entries: &'a [Entry], options: &'a Options) -> Option<Vec<Self>> {
+        (options.classified || !entries.is_empty())
+            .then(|| entries.iter().map(|entry| Reason(entry, options)).collect())
+    }
+}
+
 impl Serialize for Reason<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Reason(entry, options) = *self;
@@ -26,6 +34,9 @@ impl Serialize for Reason<'_> {
         }
         map.serialize_entry("source", entry.source.as_str())?;
         map.serialize_entry("held", &entry.held)?;
+        if entry.remediated {
+            map.serialize_entry("remediated", &true)?;
+        }
         if let Some(cause) = entry.cause.as_ref().map(Urn::as_str) {
             map.serialize_entry("cause", cause)?;
         }

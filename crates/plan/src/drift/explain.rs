@@ -36,6 +36,7 @@ fn caused(action: Action, cause: &Cause) -> Entry {
 impl Run {
     /// Every step passes through here before anyone sees it. A second time changes nothing.
     pub fn explained(&self, mut step: Step) -> Step {
+        self.trace_remediations(&mut step);
         if matches!(step.op, StepOp::Same | StepOp::Refresh) {
             return step;
         }
@@ -66,8 +67,9 @@ impl Run {
 
     fn trace_causes(&self, step: &mut Step) {
         let (Some(new), changed) = (&step.new, self.drift.changed.borrow()) else { return };
-        let is_fed =
-            |entry: &&mut Entry| matches!(entry.reason, Reason::Unknown | Reason::ConfigChanged);
+        let is_fed = |entry: &&mut Entry| {
+            !entry.remediated && matches!(entry.reason, Reason::Unknown | Reason::ConfigChanged)
+        };
         for entry in step.reasons.iter_mut().filter(is_fed) {
             let sources = entry.path.root_key().and_then(|key| new.property_dependencies.get(key));
             let sources = || sources.into_iter().flatten();
@@ -128,11 +130,12 @@ impl Run {
             _ => {
                 let replacing = step.reasons.iter().filter(|entry| entry.action == Action::Replace);
                 // The program's own edit would replace it whatever else happened.
-                let Some(field) = replacing.min_by_key(|entry| entry.reason) else {
+                let Some(field) = replacing.min_by_key(|entry| (entry.reason, entry.remediated))
+                else {
                     return Some(by_program);
                 };
                 let mut entry = Entry::whole(action, field.reason);
-                entry.cause.clone_from(&field.cause);
+                (entry.cause, entry.remediated) = (field.cause.clone(), field.remediated);
                 entry
             }
         })

@@ -8,6 +8,7 @@ mod judge;
 mod mirrors;
 mod observe;
 mod profile;
+mod remediation;
 mod write;
 
 use std::cell::RefCell;
@@ -23,6 +24,7 @@ use plumb_value::Urn;
 pub(crate) struct Drift {
     profiles: profile::Profiles,
     mirrors: mirrors::Mirrors,
+    remediations: remediation::Remediations,
     /// Why each resource that this run creates, updates or replaces is so.
     changed: RefCell<BTreeMap<Urn, Option<Entry>>>,
     /// For each dependent that deleting first takes along, the inputs that are the cause.
