@@ -9,8 +9,8 @@ use plumb_model::{Event, Step, StepOp};
 use plumb_state::ResourceState;
 use plumb_value::Urn;
 
-use crate::Options;
 use crate::step::{may_change, shows_skip};
+use crate::{Options, causes};
 
 /// How many finished steps the live display keeps in sight.
 const RECENT_STEPS: usize = 5;
@@ -171,7 +171,10 @@ impl Report {
     fn end(&mut self, step: &Arc<Step>, phase: Phase, now: Duration) {
         let is_open = |entry: &Entry| entry.phase == Phase::Running && entry.step.op == step.op;
         let index = self.find(&step.urn, is_open).unwrap_or_else(|| self.start(step, now));
-        let weighed = self.with_weighed_causes(step);
+        let weighed = causes::weighed(step, |urn| {
+            let source = self.find(urn, |entry| causes::has_outputs(&entry.step))?;
+            Some(&self.entries[source].step)
+        });
         let entry = &mut self.entries[index];
         (entry.step, entry.phase, entry.status) = (weighed, phase, None);
         entry.took = now.saturating_sub(entry.started);

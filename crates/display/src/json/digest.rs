@@ -183,8 +183,7 @@ impl Serialize for DigestStep<'_> {
             diff_reasons: &diff.changed_keys,
             replace_reasons: &diff.replace_keys,
             detailed_diff: diff.detailed.is_some().then(|| details.collect()),
-            reasons: (options.classified || !entries.is_empty())
-                .then(|| entries.iter().map(|entry| Reason(entry, options)).collect()),
+            reasons: Reason::list(&entries, options),
             unseen: step.is_unseen(),
         }
         .serialize(serializer)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use plumb_diag::Severity;
+use plumb_drift::Entry;
 use plumb_model::{Config, Event, Step, StepOp};
 use plumb_state::ResourceState;
 use plumb_value::{PropertyMap, PropertyPath, Segment, Urn};
@@ -11,11 +12,13 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::values::{self, Blinded, Form};
-use super::{counts, diff_kind, is_default, is_internal, prefix, provider, severity, to_line};
+use super::{
+    Reason, counts, diff_kind, is_default, is_internal, prefix, provider, severity, to_line,
+};
 use crate::difference::visible_details;
 use crate::report::Phase;
 use crate::sides::Sides;
-use crate::{Conclusion, Options};
+use crate::{Conclusion, Options, causes};
 
 /// Numbers the events of one run. Each `time` is in seconds since the Unix epoch.
 pub struct EventEncoder {
@@ -26,6 +29,8 @@ pub struct EventEncoder {
     finished_steps: usize,
     /// Pulumi reports the stack's outputs last, after the deletes.
     root: Option<Arc<Step>>,
+    /// The steps that changed a resource's outputs, which the reasons of later ones may name.
+    sources: BTreeMap<Urn, Arc<Step>>,
 }
 
 pub struct EncodedEvent {
@@ -68,6 +73,8 @@ struct Metadata<'a> {
     #[serde(skip_serializing_if = "is_default")]
     logical: bool,
     provider: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasons: Option<Vec<Reason<'a>>>,
 }
 
 #[derive(Serialize)]
@@ -101,7 +108,8 @@ struct State<'a> {
 
 impl EventEncoder {
     pub fn new(options: Options) -> Self {
-        EventEncoder { options, packs: BTreeMap::new(), sequence: 0, finished_steps: 0, root: None }
+        let (packs, sources) = Default::default();
+        EventEncoder { options, packs, sequence: 0, finished_steps: 0, root: None, sources }
     }
 
     pub fn prelude(&mut self, config: &Config, time: i64) -> EncodedEvent {
@@ -117,6 +125,9 @@ impl EventEncoder {
             Event::StepFailed(step) => Some(self.step(step, Phase::Failed, time)),
             Event::StepFinished(step) => {
                 self.finished_steps += usize::from(step.is_logical() && !is_internal(step));
+                if !matches!(step.op, StepOp::Same | StepOp::Refresh) && causes::has_outputs(step) {
+                    self.sources.insert(step.urn.clone(), Arc::clone(step));
+                }
                 // A component's outputs are not known until it registers them.
                 let is_component =
                     step.op != StepOp::Refresh && step.new.as_ref().is_some_and(|new| !new.custom);
@@ -164,18 +175,20 @@ impl EventEncoder {
         events
     }
 
-    fn step(&mut self, step: &Step, phase: Phase, time: i64) -> EncodedEvent {
+    fn step(&mut self, step: &Arc<Step>, phase: Phase, time: i64) -> EncodedEvent {
         let key = match phase {
             Phase::Running => "resourcePreEvent",
             Phase::Done => "resOutputsEvent",
             Phase::Failed => "resOpFailedEvent",
         };
+        let step = &*causes::weighed(step, |urn| self.sources.get(urn).map(Arc::as_ref));
         let mut sides = Sides::of(step, false);
+        let entries: Vec<_> = step.reasons.iter().map(|entry| sides.blind(entry)).collect();
         if phase != Phase::Done && matches!(step.op, StepOp::Same | StepOp::Update) {
             sides.new_outputs = Arc::default();
         }
         let payload = StepEvent {
-            metadata: metadata(step, &sides, &self.options),
+            metadata: metadata(step, &sides, &entries, &self.options),
             planning: self.options.preview && phase != Phase::Failed,
             failure: (phase == Phase::Failed)
                 .then_some(Failure { status: 0, steps: self.finished_steps }),
@@ -204,7 +217,12 @@ fn message(urn: Option<&Urn>, text: &impl ToString, severity: &str) -> serde_jso
     fields
 }
 
-fn metadata<'a>(step: &'a Step, sides: &'a Sides, options: &'a Options) -> Metadata<'a> {
+fn metadata<'a>(
+    step: &'a Step,
+    sides: &'a Sides,
+    entries: &'a [Entry],
+    options: &'a Options,
+) -> Metadata<'a> {
     let blinded = |value| Blinded { value, form: Form::Event, options };
     let diff = super::reported_diff(step);
     let details = visible_details(diff, sides).into_iter().map(|(path, property)| {
@@ -226,6 +244,7 @@ fn metadata<'a>(step: &'a Step, sides: &'a Sides, options: &'a Options) -> Metad
         detailed_diff: diff.detailed.is_some().then(|| details.collect()),
         logical: step.is_logical(),
         provider: provider(step),
+        reasons: Reason::list(entries, options),
     }
 }
 

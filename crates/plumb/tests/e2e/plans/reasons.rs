@@ -146,3 +146,110 @@ fn a_value_that_another_stack_changed_follows_from_the_reference() {
     deploy_base("south");
     sandbox.ok(&["preview"]).says("# follows from base").never_says("your edit");
 }
+
+#[test]
+fn why_tells_what_a_stack_reference_has_read_anew() {
+    let sandbox = Sandbox::new(env!("CARGO_BIN_EXE_plumb"));
+    let deploy_base = |zone: &str| {
+        let outputs = format!("{{zone: {zone}, key: {{'fn::secret': quince-{zone}}}}}");
+        sandbox
+            .write("base/Pulumi.yaml", format!("name: base\nruntime: yaml\noutputs: {outputs}\n"));
+        sandbox.ok(&["-C", "base", "up", "--yes", "--skip-preview"]);
+    };
+    deploy_base("north");
+    sandbox.program(
+        r#"resources:
+  base: {type: 'pulumi:pulumi:StackReference', properties: {name: organization/base/dev}}
+  note: {type: 'host:File', properties: {path: note, content: '${base.outputs["zone"]}'}}
+"#,
+    );
+    sandbox.ok(&["up", "--yes", "--skip-preview"]);
+    deploy_base("south");
+    for name in ["base", "note"] {
+        (sandbox.ok(&["why", name]))
+            .says("# what it reads has changed (remote_changed)")
+            .says(r#"outputs.zone: "north" => "south""#)
+            .never_says("skipped")
+            .never_says("quince");
+    }
+}
+
+#[test]
+fn the_events_of_an_update_have_the_reasons_of_its_plan() {
+    let cloud = Cloud::new();
+    let program = |size: u8| {
+        let secret = format!("size: {size}, value: {{'fn::secret': quince-{size}}}");
+        let fed = format!("tags: {{fed: 'size ${{a.size}}', own: v{}}}", 10 - size);
+        cloud.resources(&(thing("a", &secret, "") + &thing("b", &fed, "")));
+    };
+    program(1);
+    cloud.up();
+    program(2);
+    let lines = cloud.ok(&["up", "--yes", "--json"]).never_says("quince").json_lines();
+    for kind in ["resourcePreEvent", "resOutputsEvent"] {
+        let events = json!({"steps": Vec::from_iter(lines.iter().filter_map(|line| line.get(kind)?.get("metadata")))});
+        for name in ["a", "b"] {
+            assert_eq!(step(&events, name)["reasons"], step(&lines[0], name)["reasons"]);
+        }
+        let of_b = &step(&events, "b")["reasons"];
+        assert_eq!(
+            (&of_b[0]["cause"], &of_b[1]["cause"]),
+            (&step(&events, "a")["urn"], &json!(null))
+        );
+    }
+}
+
+#[test]
+fn a_policys_remediation_is_not_called_your_edit() {
+    let mut cloud = Cloud::new();
+    cloud.deploy_thing("size: 1, tags: {team: red}", "");
+    cloud.use_languages();
+    let manifest = "runtime: {name: python, options: {virtualenv: venv}}\nversion: 1.0.0\n";
+    cloud.write("../pack/PulumiPolicy.yaml", manifest);
+    cloud.write(
+        "../pack/__main__.py",
+        r#"from pulumi_policy import EnforcementLevel, PolicyPack, ResourceValidationPolicy
+
+def own(args):
+    if args.resource_type == "gocloud:index:Thing":
+        return {**args.props, "tags": {**args.props["tags"], "owner": "ops"}}
+
+PolicyPack("tags", enforcement_level=EnforcementLevel.REMEDIATE, policies=[
+    ResourceValidationPolicy("owned", "Things have an owner.", remediate=own),
+])
+"#,
+    );
+    cloud.link_python_sdk("../pack/venv", plumb_testkit::languages::Sdk::Current);
+    cloud.one_thing("size: 1, tags: {team: blue}", "");
+    (cloud.ok(&["preview", "--policy-pack", "../pack"]))
+        .says(r#""ops"  # a policy's remediation (config_changed)"#)
+        .says(r#""red" => "blue"  # your edit"#);
+    let plan = cloud.ok(&["preview", "--policy-pack", "../pack", "--json"]).json();
+    let reasons = &step(&plan, "a")["reasons"];
+    assert_eq!(
+        (&reasons[0]["remediated"], &reasons[1]["remediated"]),
+        (&json!(true), &json!(null))
+    );
+}
+
+#[test]
+fn a_secret_that_is_pasted_into_a_plain_field_is_neither_shown_nor_stored() {
+    let cloud = Cloud::new();
+    let vault = "name: vault, value: {'fn::secret': \"quince-88\\nnorth/\"}";
+    cloud.resources(
+        &(thing("vault", vault, "") + &thing("a", "name: a, value: v, tags: {t: v}", "")),
+    );
+    cloud.up();
+    cloud.remove_object("vault");
+    cloud.put_object("a", json!({"name": "a", "value": "north/1", "tags": {"t": "key=quince-88"}}));
+    for command in [&["drift"][..], &["drift", "--json"]] {
+        // A line of the secret that the state has in the clear anyway hides nothing.
+        cloud.run(command).exits_with(7).says("[secret]").says("north/1").never_says("quince");
+    }
+    cloud.ok(&["preview", "--refresh", "--diff"]).never_says("quince");
+    cloud.ok(REFRESH).never_says("quince");
+    cloud.ok(&["stack", "export"]).never_says("quince");
+    cloud.up();
+    assert_eq!(cloud.object("a")["tags"]["t"], "v");
+    cloud.ok(&["preview", "--refresh", "--expect-no-changes"]);
+}
