@@ -2,6 +2,7 @@
 
 use plumb_diag::Diagnostic;
 use plumb_model::{Step, StepOp};
+use plumb_value::{PropertyMap, Urn};
 
 use crate::identity::Standing;
 use crate::register::Job;
@@ -22,6 +23,18 @@ impl Run {
                 return Ok(());
             }
             binding.declare(&job.goal)
+        })
+    }
+
+    /// Other stacks read the stack's outputs, so they are a part of what was reviewed.
+    pub fn gate_outputs(&self, urn: &Urn, outputs: &PropertyMap) -> Fallible {
+        if !urn.is_root_stack() {
+            return Ok(());
+        }
+        self.consult_plan(|binding| {
+            let ledger = self.ledger();
+            let entries: Vec<_> = ledger.entries().map(|(_, state)| &**state).collect();
+            binding.admit_outputs(urn, outputs, &entries)
         })
     }
 

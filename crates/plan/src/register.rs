@@ -422,6 +422,7 @@ impl Run {
             return Ok(());
         }
         self.require_storable(&outputs, Some(&old.outputs), urn, &SourceMap::default())?;
+        self.gate_outputs(urn, &outputs)?;
         if !self.settings.preview {
             // What a skipped or failed resource would have given stays as it was.
             outputs.retain(|key, value| {

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use plumb_diag::Diagnostic;
-use plumb_model::{Cause, PlannedStep, Step, StepOp};
+use plumb_model::{Cause, HookBindings, PlannedStep, Step, StepOp};
 use plumb_state::ResourceState;
 use plumb_value::{PropertyMap, PropertyPath, Urn, Value};
 
+use super::outputs::changed_outputs;
 use super::values::departures;
 use super::{changed_paths, is_free, writes_inputs};
 
@@ -42,8 +43,8 @@ impl Binding {
                 "it is in the program, and the plan has no step for it",
             ));
         };
-        let goal = steps.iter().rev().find_map(|step| step.goal.as_deref());
-        if let Some(option) = goal.and_then(|goal| changed_option(goal, new)) {
+        let planned = steps.iter().rev().find(|step| step.goal.is_some());
+        if let Some(option) = planned.and_then(|planned| changed_option(planned, new)) {
             return Err(departure(&new.urn, &format!("its option `{option}` is not as planned")));
         }
         self.declared.insert(new.urn.clone(), Arc::clone(&new.inputs));
@@ -57,6 +58,28 @@ impl Binding {
         }
         self.note(step);
         Ok(())
+    }
+
+    /// Lets the stack have these outputs if the plan does. `entries` are those of the state by now.
+    pub fn admit_outputs(
+        &self,
+        stack: &Urn,
+        outputs: &PropertyMap,
+        entries: &[&ResourceState],
+    ) -> Result<(), Diagnostic> {
+        let steps = self.planned.get(stack).into_iter().flatten();
+        let goal = steps.filter(|step| step.has_full_goal).find_map(|step| step.goal.as_deref());
+        let Some(goal) = goal else { return Ok(()) };
+        let was_open = |state: &&ResourceState| {
+            let mut steps = self.planned.get(&state.urn).into_iter().flatten();
+            !self.preview
+                && state.custom
+                && steps.any(|step| step.tentative || writes_inputs(step.op))
+        };
+        let paths =
+            changed_outputs(&goal.outputs, outputs, entries.iter().copied().filter(was_open));
+        refuse_paths(&paths, |paths| format!("its outputs would differ in {paths}"))
+            .map_err(|cause| departure(stack, &cause))
     }
 
     pub fn note(&mut self, step: &Step) {
@@ -146,7 +169,8 @@ fn may_become(planned: &PlannedStep, op: StepOp) -> bool {
     }
 }
 
-fn changed_option(goal: &ResourceState, new: &ResourceState) -> Option<&'static str> {
+fn changed_option(step: &PlannedStep, new: &ResourceState) -> Option<&'static str> {
+    let goal = step.goal.as_deref()?;
     let [planned, actual] =
         [goal, new].map(|state| state.provider.as_ref().map(|provider| &provider.urn));
     let options = [
@@ -162,6 +186,8 @@ fn changed_option(goal: &ResourceState, new: &ResourceState) -> Option<&'static 
             "additionalSecretOutputs",
             goal.additional_secret_outputs == new.additional_secret_outputs,
         ),
+        ("customTimeouts", !step.has_full_goal || goal.custom_timeouts == new.custom_timeouts),
+        ("hooks", !step.has_full_goal || HookBindings::of(goal) == HookBindings::of(new)),
     ];
     options.into_iter().find(|(_, is_same)| !is_same).map(|(name, _)| name)
 }

@@ -1,12 +1,13 @@
 //! A plan that was reviewed, and the test of whether a later run keeps to it.
 
 mod binding;
+mod outputs;
 mod values;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use plumb_model::{Cause, PlannedStep, Step, StepOp};
+use plumb_model::{Cause, HookBindings, PlannedStep, Step, StepOp};
 use plumb_state::ResourceState;
 use plumb_value::{PropertyMap, PropertyPath, Value};
 
@@ -36,6 +37,7 @@ pub fn planned_steps<'a>(steps: impl Iterator<Item = &'a Step>) -> Vec<PlannedSt
             tentative.insert(&step.urn);
         }
         planned.goal = new.map(|new| Arc::new(goal_of(step.op, new, has_unknowns)));
+        planned.has_full_goal = true;
         planned.changes = changed_paths(step);
         planned.deletes_first = step.op == StepOp::Replace && step.diff.delete_before_replace;
         all.push(planned);
@@ -60,8 +62,10 @@ fn writes_inputs(op: StepOp) -> bool {
 
 fn goal_of(op: StepOp, new: &ResourceState, has_unknowns: bool) -> ResourceState {
     let binds_inputs = writes_inputs(op) || (op == StepOp::Same && has_unknowns);
-    ResourceState {
+    let mut goal = ResourceState {
         inputs: if binds_inputs { Arc::clone(&new.inputs) } else { Arc::default() },
+        outputs: if new.urn.is_root_stack() { Arc::clone(&new.outputs) } else { Arc::default() },
+        custom_timeouts: new.custom_timeouts,
         parent: new.parent.clone(),
         provider: new.provider.clone(),
         external: new.external,
@@ -74,7 +78,9 @@ fn goal_of(op: StepOp, new: &ResourceState, has_unknowns: bool) -> ResourceState
         ignore_changes: new.ignore_changes.clone(),
         additional_secret_outputs: new.additional_secret_outputs.clone(),
         ..ResourceState::new(new.urn.clone(), new.type_token.clone(), new.custom)
-    }
+    };
+    HookBindings::of(new).store_in(&mut goal);
+    goal
 }
 
 /// A property that holds a secret is named whole, since the keys inside one are secret too.

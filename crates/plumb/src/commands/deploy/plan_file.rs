@@ -70,6 +70,9 @@ struct Stored<'a> {
     excludes: Vec<String>,
     exclude_dependents: bool,
     replace: Vec<String>,
+    /// The goals hold hooks, timeouts and the stack's outputs. The first plans of this version lack it.
+    #[serde(default)]
+    full_goals: bool,
     #[serde(borrow)]
     steps: Vec<StoredStep<'a>>,
 }
@@ -144,6 +147,7 @@ impl Plan {
             excludes,
             exclude_dependents,
             replace,
+            full_goals: self.steps.iter().all(|step| step.has_full_goal),
             steps: steps.collect(),
         };
         let (mut text, indented) =
@@ -210,7 +214,7 @@ impl Plan {
             steps: stored
                 .steps
                 .into_iter()
-                .map(read_step)
+                .map(|step| read_step(step, stored.full_goals))
                 .collect::<std::result::Result<_, _>>()?,
         })
     }
@@ -219,7 +223,7 @@ impl Plan {
 /// What is wrong, and the text to point at.
 type Fault = (String, String);
 
-fn read_step(stored: StoredStep) -> std::result::Result<PlannedStep, Fault> {
+fn read_step(stored: StoredStep, has_full_goal: bool) -> std::result::Result<PlannedStep, Fault> {
     let fault = |text: &str, what: &str| (format!("`{text}` is not {what}"), format!("\"{text}\""));
     let op = OPS.into_iter().find(|op| op.as_str() == stored.op);
     let op = op.ok_or_else(|| fault(&stored.op, "a step"))?;
@@ -231,6 +235,7 @@ fn read_step(stored: StoredStep) -> std::result::Result<PlannedStep, Fault> {
     step.deletes_first = stored.deletes_first;
     step.tentative = stored.tentative;
     step.unchecked = stored.unchecked;
+    step.has_full_goal = has_full_goal;
     step.goal = stored.goal.and_then(read_goal).filter(|goal| goal.urn == step.urn);
     // Without its goal, a step would admit any inputs.
     let is_delete = matches!(op, StepOp::Delete | StepOp::DeleteReplaced | StepOp::DiscardReplaced);

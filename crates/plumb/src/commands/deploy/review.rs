@@ -112,8 +112,9 @@ impl Deployment<'_> {
         };
         let mut goals = plan.goals();
         if let Some(secrets) = &report.options().known_secrets {
-            let inputs = goals.resources.iter_mut().map(|goal| &mut Arc::make_mut(goal).inputs);
-            let values = inputs.flat_map(|inputs| Arc::make_mut(inputs).values_mut());
+            let states = goals.resources.iter_mut().map(Arc::make_mut);
+            let sides = states.flat_map(|goal| [&mut goal.inputs, &mut goal.outputs]);
+            let values = sides.flat_map(|side| Arc::make_mut(side).values_mut());
             values.for_each(|value| mark_known_secrets(value, secrets));
         }
         let sealer = match self.file.as_mut().filter(|_| plumb_checkpoint::has_open_secrets(&goals))

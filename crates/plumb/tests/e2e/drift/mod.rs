@@ -1,6 +1,6 @@
 //! The classifier and its rules.
 
-mod acme;
+pub mod acme;
 mod real;
 mod reasons;
 mod rules;

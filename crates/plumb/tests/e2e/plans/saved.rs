@@ -1,6 +1,7 @@
 use plumb_diag::Encoding;
 use plumb_testkit::{Sandbox, json, tools};
 
+use crate::drift::acme::{Acme, Protocol};
 use crate::pulumi_providers::cloud::{Cloud, thing};
 
 const SAVE: &[&str] = &["preview", "--save-plan", "plan.json"];
@@ -179,4 +180,74 @@ fn a_flag_that_is_given_again_leaves_the_plans_other_flags_in_force() {
     cloud.forget_calls();
     cloud.ok(&[APPLY, &["--target", "**::a"]].concat());
     assert_eq!(cloud.changes(), ["Create a", "Delete a"]);
+}
+
+#[test]
+fn a_plan_binds_outputs_and_timeouts_unless_it_is_from_before_they_were_saved() {
+    let cloud = Cloud::new();
+    cloud.ok(&["config", "set", "--secret", "token", "quince-88"]);
+    let program = |timeout: &str, outputs: &str| {
+        let a = thing("a", "name: a", &format!("customTimeouts: {{create: {timeout}}}"));
+        cloud.resources(&format!(
+            "{a}outputs: {{token: '${{token}}', at: '${{a.address}}', {outputs}}}\n"
+        ));
+    };
+    program("90s", "tier: gold");
+    cloud.ok(SAVE);
+    cloud.assert_never_stored("quince-88");
+    for (timeout, outputs, complaint) in [
+        ("1s", "tier: gold", "its option `customTimeouts` is not as planned"),
+        ("90s", "tier: tin", "its outputs would differ in `tier`"),
+        ("90s", "rank: gold", "its outputs would differ in `tier`, `rank`"),
+    ] {
+        program(timeout, outputs);
+        cloud.run(APPLY).fails().says(complaint);
+    }
+    assert!(cloud.changes().is_empty());
+
+    let mut older = cloud.read_json("plan.json");
+    older.as_object_mut().unwrap().remove("fullGoals").unwrap();
+    for step in older["steps"].as_array_mut().unwrap() {
+        let goal = step["goal"].as_object_mut().unwrap();
+        goal.retain(|key, _| !matches!(key.as_str(), "outputs" | "customTimeouts"));
+    }
+    cloud.write("plan.json", older.to_string());
+    cloud.ok(APPLY);
+
+    program("90s", "tier: gold");
+    cloud.ok(SAVE);
+    cloud.resources(&thing("a", "name: a", "customTimeouts: {create: 90s}"));
+    cloud.run(APPLY_UNSEEN).fails().says("its outputs would differ in `at`, `tier`, `token`");
+    assert_eq!(cloud.ok(&["stack", "output", "rank"]).stdout, "gold\n");
+}
+
+#[test]
+fn a_planned_output_may_take_the_value_that_a_write_gives_it() {
+    let acme = Acme::new(Protocol::Pulumi);
+    acme.habits(json!({"lowers": ["owner"], "defaults": {"schedule": {"paused": false}}}));
+    acme.job(json!({"owner": "Annika", "schedule": {"cron": "daily"}}));
+    let outputs = "outputs: {mail: '${a.owner}@acme', schedule: '${a.schedule}'}\n";
+    acme.write("Pulumi.yaml", acme.read("Pulumi.yaml") + outputs);
+    // This provider has no preview of a create, so the inputs stand in for the outputs.
+    acme.ok(SAVE).says("Annika@acme");
+    acme.ok(APPLY);
+    acme.ok(&["stack", "output"]).says("annika@acme").says("paused");
+}
+
+#[test]
+fn a_plan_binds_hooks() {
+    let mut cloud = Cloud::new();
+    let program = |kind: &str| {
+        format!(
+            r#"const pulumi = require("@pulumi/pulumi");
+const hook = new pulumi.ResourceHook("audit", () => console.log("the hook ran"));
+new pulumi.CustomResource("gocloud:index:Thing", "a", {{}}, {{ hooks: {{ {kind}: [hook] }} }});"#
+        )
+    };
+    cloud.node_project(&program("afterCreate"));
+    cloud.ok(SAVE);
+    cloud.write("index.js", program("beforeCreate"));
+    cloud.run(APPLY).fails().says("`hooks` is not as planned").never_says("the hook ran");
+    cloud.write("index.js", program("afterCreate"));
+    cloud.ok(APPLY_UNSEEN).says("the hook ran");
 }
