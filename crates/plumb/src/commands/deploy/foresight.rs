@@ -3,7 +3,12 @@
 //!
 //! A program cannot say that an unknown kept an `apply` from running. So when a preview that gave
 //! it unknowns comes to deletes, the program is rehearsed on the stored outputs. What it registers
-//! then has not left the program.
+//! then has not left the program. A new resource has no stored outputs, so what waits for one is
+//! looked for in the program's source.
+
+mod deferred;
+mod suspects;
+mod tokens;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -31,6 +36,8 @@ struct Watch {
     unseen: Vec<Urn>,
     /// The program got unknowns in place of outputs that the state has.
     gave_unknowns: bool,
+    /// It got unknowns for which the state has nothing.
+    has_newcomers: bool,
 }
 
 impl Watch {
@@ -56,6 +63,9 @@ impl Watch {
                 _ => {}
             }
             self.gave_unknowns |= step.cause.is_some();
+            self.has_newcomers |= step.old.is_none()
+                && !step.urn.is_provider()
+                && step.new.as_ref().is_some_and(|new| new.custom);
         }
         !is_held
     }
@@ -72,8 +82,7 @@ impl Deployment<'_> {
         if !is_first_look || !matches!(self.settings.operation, Operation::Update) {
             return self.drive(journal, show).await;
         }
-        let may_skip =
-            self.program.as_ref().is_some_and(|program| program.skips_code_on_unknowns());
+        let may_skip = self.program_has_callbacks();
         let mut watch = Watch { is_preview: journal.is_none(), may_skip, ..Watch::default() };
         let mut filter = |event| {
             if watch.passes(&event) {
@@ -103,8 +112,12 @@ impl Deployment<'_> {
         if watch.gave_unknowns && !watch.held.is_empty() {
             declared = self.rehearse(show).await;
         }
-        let (unseen, deletes): (Vec<_>, Vec<_>) =
+        let (mut unseen, mut deletes): (Vec<_>, Vec<_>) =
             watch.held.drain(..).partition(|step| declared.contains(&step.urn));
+        if watch.has_newcomers && !deletes.is_empty() {
+            let suspects = self.suspects_among(&mut deletes);
+            unseen.extend(deletes.extract_if(.., |step| suspects.contains(&step.urn)));
+        }
         let refusals: Vec<_> = (deletes.iter().filter(|_| !self.settings.ignore_protect))
             .filter_map(|step| plumb_plan::protection_refusal(step.old.as_deref()?))
             .collect();
@@ -128,6 +141,23 @@ impl Deployment<'_> {
             outcome.status = Status::Failed;
         }
         refusals.into_iter().map(Event::Diagnostic).for_each(show);
+    }
+
+    fn suspects_among(&self, deletes: &mut [Arc<Step>]) -> BTreeSet<Urn> {
+        let project = self.stack.session.project().ok();
+        let sources = project.map_or_else(Vec::new, |project| {
+            // `main` may name a file, and may lie outside the project's folder.
+            let main = project.dir.join(project.settings.main.as_deref().unwrap_or_default());
+            let folder = main.ancestors().find(|path| path.is_dir()).unwrap_or(&project.dir);
+            let is_outside =
+                folder.canonicalize().is_ok_and(|real| !real.starts_with(&project.dir));
+            suspects::sources_in(if is_outside { folder } else { &project.dir })
+        });
+        suspects::weigh(deletes, &self.snapshot, &sources, self.program_has_callbacks())
+    }
+
+    fn program_has_callbacks(&self) -> bool {
+        self.program.as_ref().is_some_and(|program| program.skips_code_on_unknowns())
     }
 
     /// The stored resources that the program registers while every output is as stored.

@@ -129,3 +129,41 @@ resources:
     program("b", "");
     cloud.run(&["preview"]).fails().says("`guarded` cannot be deleted");
 }
+
+#[test]
+fn a_resource_that_moves_into_a_new_resources_apply_is_marked_and_a_removed_one_is_not() {
+    let mut cloud = Cloud::new();
+    let program = |body: &str| {
+        format!(
+            r#"const pulumi = require("@pulumi/pulumi");
+const thing = (name, options) => new pulumi.CustomResource("gocloud:index:Thing", name, {{}}, options);
+{body}"#
+        )
+    };
+    let moved = r#"thing("child", { parent: thing("moved", { protect: true }) });"#;
+    let word = r#"new pulumi.CustomResource("host:index:Password", "word", {});"#;
+    cloud.node_project(&program(&format!("{moved} {word}")));
+    cloud.up();
+
+    let in_apply = format!(
+        "new pulumi.CustomResource('host:index:Directory', 'net', {{ path: 'net' }})\n  .id.apply(() => {{ {moved} }});\n// {word}"
+    );
+    cloud.write("index.js", program(&in_apply));
+    let plan = cloud.ok(&["preview", "--json", "--save-plan", "plan.json"]).json();
+    for name in ["moved", "child"] {
+        assert_eq!(step(&plan, name)["unseen"], true, "{name}");
+    }
+    assert_eq!(step(&plan, "word")["op"], "delete");
+    assert!(step(&plan, "word")["reasons"][0]["note"].is_null());
+    assert_eq!(plan["changeSummary"]["delete"], 1);
+    cloud.forget_calls();
+    cloud.ok(&["up", "--skip-preview", "--plan", "plan.json"]);
+    assert!(cloud.changes().is_empty());
+
+    // The source cannot tell which name this is.
+    let computed = "thing('late').id.apply(() => thing(['mov', 'ed'].join('')));";
+    cloud.write("index.js", program(computed));
+    (cloud.ok(&["preview", "--ignore-protect"]))
+        .says("moved  delete  # no longer in the program, or declared in an `apply` that waits")
+        .says("net  delete  # no longer in the program (config_changed)");
+}
