@@ -32,7 +32,8 @@ impl Report {
             for entry in &reasons::of_fields(step, &Sides::of(step, options.show_secrets)) {
                 if entry.is_unkept() {
                     unkept.push(line(entry));
-                } else if !entry.is_skip() {
+                } else if !entry.is_skip() && entry.cause.is_none() {
+                    // What follows from another resource is settled there.
                     match rule(step, entry) {
                         Some(rule) => _ = rules.insert(rule),
                         None => unruled.push(line(entry)),

@@ -370,6 +370,9 @@ impl Run {
             Handler::Instance(_) | Handler::Unconfigured => Ok((None, guessed())),
         };
         let (ended, mut object) = updated.inspect_err(failed)?;
+        if self.settings.preview {
+            drift::foresee_outputs(&step, &mut object.outputs);
+        }
         self.mark_pasted(&mut object.outputs, &new);
         let mut new = with_object(&new, object);
         let before = (read.as_ref().unwrap_or(&old), &*change.verdicts);

@@ -4,6 +4,7 @@
 mod baseline;
 mod confirm;
 mod explain;
+mod foresee;
 mod judge;
 mod mirrors;
 mod observe;
@@ -15,6 +16,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use baseline::rebase;
+pub(crate) use foresee::foresee_outputs;
 pub(crate) use judge::Verdicts;
 use plumb_classify::Flags;
 use plumb_drift::Entry;

@@ -10,6 +10,7 @@ under_both_protocols!(
     a_change_that_the_object_already_has_makes_no_write,
     a_write_that_the_server_ignores_stays_in_the_plan,
     a_skipped_value_never_forces_a_replacement,
+    a_rewritten_value_changes_nothing_that_it_feeds,
     documents_in_strings_are_compared_by_structure,
     a_failed_read_is_an_error_and_a_missing_object_is_created,
 );
@@ -157,6 +158,20 @@ fn a_skipped_value_never_forces_a_replacement(acme: &Acme) {
     assert_eq!(acme.export().resource("a")["inputs"].get("zone"), None);
     acme.job(json!({"retries": 2, "zone": "south"}));
     acme.plan(&[]).is("replace", &["replace config_changed", "zone replace config_changed"]);
+}
+
+fn a_rewritten_value_changes_nothing_that_it_feeds(acme: &Acme) {
+    acme.habits(json!({"lowers": ["owner"]}));
+    acme.declare("fed", json!({"zone": "${a.owner}"}), json!({}));
+    acme.declare("waits", json!({"description": "${a.address}"}), json!({}));
+    acme.deploy(json!({"owner": "Ann", "retries": 1}));
+    acme.job(json!({"owner": "Ann", "retries": 2}));
+    acme.plan(&[]).shows("fed", "same", &[]);
+
+    acme.habits(json!({"lowers": ["owner"], "freezes": ["retries"]}));
+    let output = acme.run(&["up", "--yes", "--strict", "--verify"]).exits_with(7);
+    let (_, left) = output.stdout.split_once("No rule settles these").unwrap();
+    assert!(left.contains("retries: 2, and the remote has 1") && !left.contains("waits"), "{left}");
 }
 
 fn documents_in_strings_are_compared_by_structure(acme: &Acme) {
