@@ -1,10 +1,11 @@
 //! What is printed before and after a run.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use plumb_diag::Diagnostic;
 use plumb_model::{Config, Step, StepOp};
-use plumb_value::{PropertyMap, Urn};
+use plumb_value::{PropertyMap, Urn, Value};
 
 use crate::properties::PropertyWriter;
 use crate::report::{Phase, Report};
@@ -99,7 +100,12 @@ impl Report {
         if new.is_none() && !steps.any(|step| step.op == StepOp::Delete) {
             return Vec::new();
         }
-        let sides = Sides::between(old, new, self.options.show_secrets);
+        let mut sides = Sides::between(old, new, self.options.show_secrets);
+        if self.options.preview {
+            for (key, value) in Arc::make_mut(&mut sides.new_outputs) {
+                unlabel_resources(value, sides.old_outputs.get(key));
+            }
+        }
         let nothing = PropertyMap::new();
         let changes = match old {
             Some(_) => difference::between(&sides.old_outputs, &sides.new_outputs),
@@ -178,4 +184,31 @@ pub(crate) fn section(options: &Options, heading: &str, lines: Vec<String>) -> S
         text.extend([if line.is_empty() { "" } else { "  " }, &line, "\n"]);
     }
     text
+}
+
+/// In a preview, Python's SDK labels an exported resource, and calls each output that it lacks unknown.
+fn unlabel_resources(value: &mut Value, old: Option<&Value>) {
+    let old = old.map(Value::reveal);
+    match value {
+        Value::Object(map) => {
+            let old = old.and_then(Value::as_object);
+            if map.remove("@isPulumiResource").is_some()
+                && let Some(old) = old
+            {
+                map.retain(|key, item| {
+                    *item != Value::Unknown || old.get(key).is_some_and(|old| !old.is_null())
+                });
+            }
+            for (key, item) in map {
+                unlabel_resources(item, old.and_then(|old| old.get(key)));
+            }
+        }
+        Value::Array(items) => {
+            let old = old.and_then(Value::as_array).unwrap_or_default();
+            for (index, item) in items.iter_mut().enumerate() {
+                unlabel_resources(item, old.get(index));
+            }
+        }
+        _ => {}
+    }
 }

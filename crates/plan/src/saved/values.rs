@@ -2,6 +2,10 @@
 
 use plumb_value::{PropertyMap, PropertyPath, Segment, Value};
 
+/// The bridge's list of the defaults that it filled in grows as unknowns become known, and Python's
+/// SDK labels an exported resource only in a preview.
+const NOTES: [&str; 2] = ["__defaults", "@isPulumiResource"];
+
 /// The places where `actual` is not what was planned. No path leads into a secret.
 pub(super) fn departures(planned: &PropertyMap, actual: &PropertyMap) -> Vec<PropertyPath> {
     let mut found = Vec::new();
@@ -15,8 +19,7 @@ fn compare_objects(
     actual: &PropertyMap,
     found: &mut Vec<PropertyPath>,
 ) {
-    // The bridge's list of the defaults that it filled in grows as unknowns become known.
-    for key in Value::differing_keys(planned, actual).filter(|key| *key != "__defaults") {
+    for key in Value::differing_keys(planned, actual).filter(|key| !NOTES.contains(&key.as_str())) {
         let [planned, actual] = [planned, actual].map(|side| side.get(key).unwrap_or(&Value::Null));
         compare(path.join(Segment::Key(key.clone())), planned, actual, found);
     }

@@ -251,3 +251,16 @@ new pulumi.CustomResource("gocloud:index:Thing", "a", {{}}, {{ hooks: {{ {kind}:
     cloud.write("index.js", program("afterCreate"));
     cloud.ok(APPLY_UNSEEN).says("the hook ran");
 }
+
+#[test]
+fn a_resource_that_python_exports_whole_is_as_planned_and_then_unchanged() {
+    let mut cloud = Cloud::new();
+    cloud.python_project(
+        r#"import pulumi
+
+pulumi.export("all", [pulumi.CustomResource("gocloud:index:Thing", "a", {"size": 1, "value": None})])
+"#,
+    );
+    cloud.ok(&["up", "--yes", "--strict"]).never_says("isPulumiResource");
+    cloud.ok(&["preview"]).never_says("Outputs");
+}
