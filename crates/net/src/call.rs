@@ -1,15 +1,15 @@
 //! One request to an API and its whole answer, whatever the status. No redirect is followed.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Certificate, ClientBuilder, Method};
+use reqwest::{Certificate, Method};
 use url::{Host, Url};
 
 use crate::Error;
-use crate::client::builder;
+use crate::error::is_passing;
+use crate::transport::{self, builder, within};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Bytes a second. An upload's progress cannot be seen, so it is allowed the time for this pace.
@@ -154,24 +154,11 @@ impl Call {
     }
 
     fn client(&self) -> Result<reqwest::Client, Error> {
-        static CLIENTS: [OnceLock<reqwest::Client>; 3] = [const { OnceLock::new() }; 3];
         let direct = self.direct || is_loopback(&self.url);
-        let (slot, adjust): (_, fn(ClientBuilder) -> ClientBuilder) = match &self.authorities {
-            Some(own) => return Ok(if direct { &own.direct } else { &own.proxied }.clone()),
-            // Reading the system's certificates takes time, and fails where there are none.
-            None if direct && self.url.scheme() == "http" => {
-                (0, |builder| builder.no_proxy().tls_certs_only([]))
-            }
-            None if direct => (1, ClientBuilder::no_proxy),
-            None => (2, |builder| builder),
-        };
-        if let Some(client) = CLIENTS[slot].get() {
-            return Ok(client.clone());
+        match &self.authorities {
+            Some(own) => Ok(if direct { &own.direct } else { &own.proxied }.clone()),
+            None => transport::client(&self.url, direct).cloned(),
         }
-        let client = adjust(builder()).build();
-        let client =
-            client.map_err(|error| Error::transport(&self.url, "cannot set up TLS", error))?;
-        Ok(CLIENTS[slot].get_or_init(|| client).clone())
     }
 }
 
@@ -182,23 +169,11 @@ impl Answer {
 
     /// Whether the same request might succeed a moment later.
     pub fn is_transient(&self) -> bool {
-        matches!(self.status, 408 | 429 | 500 | 502..)
+        is_passing(self.status)
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
-    }
-}
-
-async fn within<T>(
-    limit: Duration,
-    url: &Url,
-    failure: &str,
-    work: impl Future<Output = reqwest::Result<T>>,
-) -> Result<T, Error> {
-    match tokio::time::timeout(limit, work).await {
-        Ok(result) => result.map_err(|error| Error::transport(url, failure, error)),
-        Err(_) => Err(Error::silence(url, limit)),
     }
 }
 

@@ -1,6 +1,5 @@
 //! Requests and responses.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -8,8 +7,8 @@ use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue, LOCATION};
 use url::Url;
 
 use crate::Error;
+use crate::transport::{client, within};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// For silence, not for the whole download.
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const MOST_REDIRECTS: usize = 10;
@@ -63,7 +62,7 @@ impl Request {
             return Err(Error::refused(url, "only http and https addresses can be downloaded"));
         }
         tracing::debug!(url = crate::printable(url), "GET");
-        let mut request = client(url)?.get(url.clone()).header(ACCEPT, self.accept);
+        let mut request = client(url, false)?.get(url.clone()).header(ACCEPT, self.accept);
         if let Some(value) = &self.authorization
             && url.origin() == self.url.origin()
         {
@@ -73,7 +72,7 @@ impl Request {
             value.set_sensitive(true);
             request = request.header(AUTHORIZATION, value);
         }
-        request.send().await.map_err(|error| Error::transport(url, "cannot reach it", error))
+        within(READ_TIMEOUT, url, "cannot reach it", request.send()).await
     }
 }
 
@@ -85,26 +84,6 @@ fn redirect(from: &Url, location: &str) -> Result<Url, Error> {
         Ok(to) => Ok(to),
         Err(error) => Err(Error::refused(from, format!("it redirects to a bad address: {error}"))),
     }
-}
-
-/// Made on first use, because it reads the system's certificates.
-fn client(url: &Url) -> Result<reqwest::Client, Error> {
-    static CLIENT: OnceLock<reqwest::Client> = OnceLock::new();
-    if let Some(client) = CLIENT.get() {
-        return Ok(client.clone());
-    }
-    let client = builder()
-        .read_timeout(READ_TIMEOUT)
-        .build()
-        .map_err(|error| Error::transport(url, "cannot set up TLS", error))?;
-    Ok(CLIENT.get_or_init(|| client).clone())
-}
-
-pub(crate) fn builder() -> reqwest::ClientBuilder {
-    reqwest::Client::builder()
-        .user_agent(concat!("plumb/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT)
 }
 
 /// A successful answer whose body is still to come.
@@ -126,8 +105,7 @@ impl Response {
 
     /// The next piece of the body. A body that ends before its announced length is an error.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
-        let chunk = self.inner.chunk().await;
-        chunk.map_err(|error| Error::transport(&self.url, "the download was cut off", error))
+        within(READ_TIMEOUT, &self.url, "the download was cut off", self.inner.chunk()).await
     }
 
     /// The whole body, which must not exceed `limit` bytes.

@@ -65,13 +65,18 @@ impl Error {
     /// Whether the same request might succeed a moment later.
     pub fn is_transient(&self) -> bool {
         matches!(self.cause, Cause::Transport(_) | Cause::NoConnection(_))
-            || matches!(self.status(), Some(408 | 429 | 500..))
+            || self.status().is_some_and(is_passing)
     }
 
     /// Whether no connection was made, so that the server cannot have acted on the request.
     pub fn is_unreachable(&self) -> bool {
         matches!(self.cause, Cause::NoConnection(_))
     }
+}
+
+/// 501 says that the server cannot do it at all.
+pub(crate) fn is_passing(status: u16) -> bool {
+    matches!(status, 408 | 429 | 500 | 502..)
 }
 
 /// A URL without its user, password and query.

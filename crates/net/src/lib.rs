@@ -7,6 +7,7 @@ mod call;
 mod client;
 mod error;
 mod retry;
+mod transport;
 
 pub use call::{Answer, Authorities, Call};
 pub use client::{Request, Response};

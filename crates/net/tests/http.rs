@@ -1,7 +1,7 @@
 //! Requests to servers on loopback.
 #![allow(clippy::unwrap_used, reason = "test code")]
 
-use plumb_net::{Request, Url, get};
+use plumb_net::{Call, Method, Request, Url, get};
 use plumb_testkit::{HttpServer, Reply};
 
 fn url(server: &HttpServer, path: &str) -> Url {
@@ -24,6 +24,16 @@ async fn retries_end_after_five_attempts() {
     let server = HttpServer::start(|_, _| Reply::status(500));
     assert_eq!(get(&url(&server, "/"), 100).await.unwrap_err().status(), Some(500));
     assert_eq!(server.received().len(), 5);
+}
+
+#[tokio::test]
+async fn downloads_and_calls_agree_on_what_may_pass() {
+    for (status, may_pass) in [(408, true), (429, true), (501, false), (502, true), (403, false)] {
+        let server = HttpServer::start(move |_, _| Reply::status(status));
+        let error = Request::get(url(&server, "/")).send().await.err().unwrap();
+        let answer = Call::new(Method::GET, url(&server, "/")).send().await.unwrap();
+        assert_eq!([error.is_transient(), answer.is_transient()], [may_pass; 2], "{status}");
+    }
 }
 
 #[tokio::test]
