@@ -1,6 +1,7 @@
 //! The provider that the SDK's tests run. It passes requests and answers through as they are, so
 //! whatever converges does so by the SDK's doing.
 
+mod parts;
 mod service;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use plumb_provider_sdk::{
     Readiness, Resource, Result, Value, from_wire, to_wire,
 };
 
+use self::parts::{Parts, Rack};
 use self::service::Service;
 
 pub struct Lab(Service);
@@ -28,7 +30,12 @@ impl Provider for Lab {
     type Config = Config;
 
     fn package() -> Package<Self> {
-        Package::new("lab", None).resource::<Server>().data_source::<Servers>()
+        Package::new("lab", None)
+            .resource::<Server>()
+            .data_source::<Servers>()
+            .other_resources(Parts)
+            .component::<Rack>(Description::new("Rack"), Parts)
+            .amend_schema(parts::list_fans)
     }
 
     async fn configure(config: Config, _: &Context) -> Result<Self> {

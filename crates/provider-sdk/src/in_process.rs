@@ -1,29 +1,27 @@
 //! A provider in the terms of plumb's engine, which are also those of Pulumi's protocol.
 
-use std::collections::BTreeSet;
+mod typed;
+
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_model::{
-    Aftermath, CheckRequest, ConfigureRequest, CreateRequest, DeleteRequest, Diff, DiffKind,
-    DiffRequest, InvokeRequest, Partial, PropertyDiff, ProviderError, ProviderResult,
-    ProviderTraits, ReadPurpose, ReadRequest, Recovery, RemoteObject, UpdateRequest,
+    CheckRequest, ConfigureRequest, CreateRequest, DeleteRequest, Diff, DiffKind, DiffRequest,
+    InvokeRequest, ProviderResult, ProviderTraits, ReadPurpose, ReadRequest, Recovery,
+    RemoteObject, UpdateRequest, set_delete_note,
 };
 use plumb_ports::{Log, RunContext};
 use plumb_schema::{JsonSchema, PackageSchema};
 use plumb_value::{PropertyMap, PropertyPath, Urn, Value};
 
+use self::typed::{diff, diff_of, previewed, read, record, written};
 use crate::lifecycle::{
-    Change, Failure, Managed, Memory, Record, Session, Target, anticipated, fill_defaults,
-    input_view, marked, plain, validate,
+    Change, Managed, Session, Target, anticipated, fill_defaults, marked, plain, validate,
 };
-use crate::model::{Structure, into_map};
+use crate::model::Structure;
 use crate::{Context, Description, Protocol, Provider};
-
-/// The hidden output that holds the [`Memory`].
-const MEMORY_KEY: &str = "__plumbApplied";
 
 /// Settings that are the engine's.
 const ENGINE_SETTINGS: [&str; 4] =
@@ -103,139 +101,17 @@ fn listed<'a, P>(target: &Target<'a, P>) -> Option<(&'a Description, &'a Structu
     }
 }
 
+/// Leaves the warning about a delete where plumb's plans find it.
+fn noted(listed: Option<(&Description, &Structure)>, mut object: RemoteObject) -> RemoteObject {
+    let note = listed.and_then(|(it, root)| it.delete_note(root, &object.outputs));
+    set_delete_note(&mut object.outputs, note);
+    object
+}
+
 fn own_settings(inputs: &PropertyMap) -> PropertyMap {
     let mut settings = inputs.clone();
     settings.retain(|key, _| !ENGINE_SETTINGS.contains(&key.as_str()));
     settings
-}
-
-fn record(id: &str, outputs: &PropertyMap) -> Record {
-    let mut state = into_map(plain(outputs));
-    let memory = state.remove(MEMORY_KEY).and_then(|text| Memory::parse(text.as_str()?.as_bytes()));
-    Record { id: id.to_owned(), state: state.into(), memory }
-}
-
-/// `sources` say what else is secret.
-fn stored(root: &Structure, record: Record, sources: &[&PropertyMap]) -> RemoteObject {
-    let mut outputs = marked(root, record.state, sources);
-    if let Some(memory) = record.memory {
-        let is_secret = root.has_field(&|field| field.secret && field.is_input())
-            || sources.iter().flat_map(|map| map.values()).any(Value::contains_secrets);
-        outputs.insert(MEMORY_KEY.into(), Value::from(memory.to_text()).secret_if(is_secret));
-    }
-    RemoteObject { id: Some(record.id), outputs, ..RemoteObject::default() }
-}
-
-fn written(
-    outcome: Result<Record, Failure>,
-    root: &Structure,
-    inputs: &PropertyMap,
-) -> ProviderResult<RemoteObject> {
-    let Failure { error, left } = match outcome {
-        Ok(record) => return Ok(stored(root, record, &[inputs])),
-        Err(failure) => failure,
-    };
-    let Some(left) = left else { return Err(error) };
-    let partial = Partial {
-        object: RemoteObject { inputs: Some(inputs.clone()), ..stored(root, *left, &[inputs]) },
-        reasons: error.diagnostics.iter().map(|problem| problem.message.clone()).collect(),
-        taint: false,
-    };
-    Err(ProviderError { aftermath: Aftermath::Partial(Box::new(partial)), ..error })
-}
-
-fn previewed(root: &Structure, state: Value, inputs: &PropertyMap) -> RemoteObject {
-    RemoteObject { outputs: marked(root, state, &[inputs]), ..RemoteObject::default() }
-}
-
-fn diff_of(changes: &[Change]) -> Diff {
-    let keys = |test: fn(&&Change) -> bool| {
-        let keys = changes.iter().filter(test).filter_map(|change| change.path.root_key());
-        keys.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
-    };
-    let detail = |change: &Change| {
-        let diff = PropertyDiff { kind: change.kind, replace: change.replaces, input_diff: false };
-        (change.path.clone(), diff)
-    };
-    Diff {
-        changed: Some(!changes.is_empty()),
-        changed_keys: keys(|_| true),
-        replace_keys: keys(|change| change.replaces),
-        detailed: Some(changes.iter().map(detail).collect()),
-        ..Diff::default()
-    }
-}
-
-fn diff<P: Provider>(
-    managed: &Managed<P>,
-    request: &DiffRequest,
-    cx: &Context,
-) -> ProviderResult<Diff> {
-    let DiffRequest { id, inputs, old_outputs, ignore_changes, .. } = request;
-    let planned = managed.plan(&record(id, old_outputs), &plain(inputs))?;
-    let mut changes = planned.changes;
-    changes.retain(|change| !ignore_changes.iter().any(|ignored| ignored.contains(&change.path)));
-    if !changes.is_empty() {
-        planned.warnings.iter().for_each(|warning| cx.warn(warning));
-    }
-    for change in &mut changes {
-        // The keys inside a secret are secret too.
-        let is_veiled = |length: &usize| {
-            let above = PropertyPath(change.path.0[..*length].to_vec());
-            [inputs, old_outputs]
-                .iter()
-                .any(|side| above.get(side).is_some_and(|it| it.is_secret()))
-        };
-        if let Some(length) = (1..change.path.0.len()).find(is_veiled) {
-            change.path.0.truncate(length);
-            change.kind = DiffKind::Update;
-        }
-    }
-    // A value that has become secret must not stay readable in the outputs.
-    for key in inputs.keys().filter(|key| inputs[*key].contains_secrets()) {
-        let is_changed = changes.iter().any(|change| change.path.root_key() == Some(key));
-        if !is_changed && old_outputs.get(key).is_some_and(|old| !old.contains_secrets()) {
-            changes.push(Change {
-                path: PropertyPath::key(key),
-                kind: DiffKind::Update,
-                replaces: false,
-            });
-        }
-    }
-    let replacing: Vec<Change> = changes.iter().filter(|change| change.replaces).cloned().collect();
-    let delete_before_replace = planned.deletes_first || managed.keeps_identity(&replacing);
-    Ok(Diff { delete_before_replace, ..diff_of(&changes) })
-}
-
-async fn read<P: Provider>(
-    managed: &Managed<'_, P>,
-    request: &ReadRequest,
-    cx: &Context,
-) -> ProviderResult<Option<RemoteObject>> {
-    let (root, sources) = (managed.root, [&*request.inputs, &*request.outputs]);
-    let old = record(&request.id, &request.outputs);
-    let (found, inputs) = if cx.is_import {
-        let Some(imported) = managed.import(&old.id, &old.state, cx).await? else {
-            return Ok(None);
-        };
-        (imported.0, marked(root, imported.1, &sources))
-    } else {
-        // After an interrupted create, the inputs are all that the state has.
-        let state = if request.outputs.is_empty() { plain(&request.inputs) } else { old.state };
-        let Some(found) = managed.read(Record { state, ..old }, cx).await? else { return Ok(None) };
-        let declared = plain(&request.inputs);
-        let actual = marked(root, input_view(root, &found.state, &declared), &sources);
-        let mut inputs = PropertyMap::clone(&request.inputs);
-        for change in managed.changes(&found, &declared) {
-            let Some(key) = change.path.root_key() else { continue };
-            match actual.get(key) {
-                Some(value) => inputs.insert(key.to_owned(), value.clone()),
-                None => inputs.remove(key),
-            };
-        }
-        (found, inputs)
-    };
-    Ok(Some(RemoteObject { inputs: Some(inputs), ..stored(root, found, &sources) }))
 }
 
 #[async_trait]
@@ -321,6 +197,7 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
     async fn create(&self, request: CreateRequest) -> ProviderResult<RemoteObject> {
         let (urn, inputs) = (request.urn.clone(), Arc::clone(&request.inputs));
         let (target, cx) = self.begin(&urn, request.timeout, &[&inputs])?;
+        let listed = listed(&target);
         let outcome = match target {
             Target::Typed(Managed { root, .. }) if request.preview => {
                 Ok(previewed(root, anticipated(root, &plain(&inputs)), &inputs))
@@ -330,7 +207,7 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
             }
             Target::Raw(raw, _) => raw.create(self.session.provider()?, request, &cx).await,
         };
-        outcome.map_err(|error| cx.masked(error))
+        outcome.map(|object| noted(listed, object)).map_err(|error| cx.masked(error))
     }
 
     async fn recover_create(&self, request: CreateRequest) -> ProviderResult<Recovery> {
@@ -345,17 +222,21 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
         let (target, mut cx) =
             self.begin(&urn, request.timeout, &[&request.inputs, &request.outputs])?;
         cx.is_import = request.purpose != ReadPurpose::Refresh;
+        let listed = listed(&target);
         let outcome = match target {
             Target::Typed(managed) => read(&managed, &request, &cx).await,
             Target::Raw(raw, _) => raw.read(self.session.provider()?, request, &cx).await,
         };
-        outcome.map_err(|error| cx.masked(error))
+        outcome
+            .map(|found| found.map(|object| noted(listed, object)))
+            .map_err(|error| cx.masked(error))
     }
 
     async fn update(&self, request: UpdateRequest) -> ProviderResult<RemoteObject> {
         let DiffRequest { urn, id, inputs, old_outputs, ignore_changes, .. } =
             request.change.clone();
         let (mut target, cx) = self.begin(&urn, request.timeout, &[&inputs, &old_outputs])?;
+        let listed = listed(&target);
         if let Target::Typed(managed) = &mut target {
             managed.ignore_changes = &ignore_changes;
         }
@@ -371,7 +252,7 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
             }
             Target::Raw(raw, _) => raw.update(self.session.provider()?, request, &cx).await,
         };
-        outcome.map_err(|error| cx.masked(error))
+        outcome.map(|object| noted(listed, object)).map_err(|error| cx.masked(error))
     }
 
     async fn delete(&self, request: DeleteRequest) -> ProviderResult<()> {

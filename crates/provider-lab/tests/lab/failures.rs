@@ -36,6 +36,16 @@ async fn only_reads_are_retried_and_a_failed_read_is_not_a_deletion() {
 }
 
 #[tokio::test]
+async fn the_wait_between_reads_doubles() {
+    let bench = Bench::new().await;
+    let made = bench.create(&json!({})).await.unwrap();
+    bench.remote.fail("get down");
+    let started = std::time::Instant::now();
+    bench.try_refresh(&made).await.unwrap_err();
+    assert!(started.elapsed().as_millis() >= 100 + 200);
+}
+
+#[tokio::test]
 async fn what_is_gone_reads_as_gone_and_can_be_deleted_again() {
     let bench = Bench::new().await;
     let made = bench.create(&json!({})).await.unwrap();

@@ -75,7 +75,7 @@ data "lab_servers" "all" { depends_on = [lab_server.b] }
 output "names" { value = join("+", data.lab_servers.all.names) }
 "#;
 
-fn laboratory() -> (Sandbox, Remote) {
+pub fn laboratory() -> (Sandbox, Remote) {
     let mut sandbox = Sandbox::for_provider(env!("CARGO_BIN_EXE_plumb-provider-lab"), "lab");
     let folder = sandbox.root().join("service");
     std::fs::create_dir(&folder).unwrap();

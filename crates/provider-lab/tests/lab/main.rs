@@ -5,6 +5,9 @@
 mod bench;
 mod failures;
 mod hosts;
+mod jobs;
 mod package;
+mod parts;
+mod release;
 mod tls;
 mod values;

@@ -9,7 +9,7 @@ use super::describe;
 use crate::lifecycle::Session;
 use crate::model::{Field, Form, Kind, Structure};
 use crate::package::Member;
-use crate::{Package, Protocol, Provider};
+use crate::{Data, Package, Protocol, Provider};
 
 /// A struct as Pulumi has it and as Terraform does. Either may lack it.
 type Both<'a> = [Option<&'a Structure>; 2];
@@ -70,6 +70,10 @@ impl<'a> Page<'a> {
                 &description.deprecated.map(|it| format!("Deprecated: {it}")).unwrap_or_default(),
             );
             self.paragraph(description.on_delete.unwrap_or_default());
+            if let Some(limit) = description.timeout.as_ref().map(Data::to_value) {
+                let limit = limit.as_str().unwrap_or_default();
+                self.paragraph(&format!("An operation waits for at most {limit}."));
+            }
             let import = match description.no_import {
                 _ if !imports => String::new(),
                 true => " It cannot be imported.".to_owned(),
