@@ -94,6 +94,11 @@ impl Fake {
         lock(&self.world).live(kind).cloned().collect()
     }
 
+    /// Stores an object as it is, under the ID that it has.
+    pub fn insert(&self, kind: Kind, object: Json) {
+        lock(&self.world).objects.entry(kind).or_default().push(object);
+    }
+
     /// Changes every object of a kind, as someone in the console might.
     pub fn edit(&self, kind: Kind, change: impl FnMut(&mut Json)) {
         lock(&self.world).objects.entry(kind).or_default().iter_mut().for_each(change);

@@ -23,7 +23,7 @@ pub struct AuthKey {
     #[field(output, stable)]
     prefix: String,
     /// The key itself. Only its creation returns it, so it is empty after an import.
-    #[field(output, secret, once, wire = "key")]
+    #[field(output, secret, unmarked_in_terraform, once, wire = "key")]
     token: String,
 }
 

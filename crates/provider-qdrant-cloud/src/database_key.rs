@@ -42,7 +42,7 @@ pub struct DatabaseKey {
     #[field(output, stable)]
     postfix: String,
     /// The key itself. Only its creation returns it, so it is empty after an import.
-    #[field(output, secret, once)]
+    #[field(output, secret, unmarked_in_terraform, once)]
     key: String,
 }
 

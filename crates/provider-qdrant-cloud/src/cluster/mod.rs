@@ -32,6 +32,9 @@ pub struct Cluster {
     /// Whether deleting the cluster deletes its backups too.
     #[field(local, default = true)]
     delete_backups_on_destroy: bool,
+    /// The Qdrant version, as in the configuration.
+    #[field(output, unsent)]
+    version: Option<String>,
     #[field(flatten)]
     details: Details,
 }
@@ -119,6 +122,7 @@ impl Cluster {
     /// The server's cluster, in this one's words wherever the API cannot hold them.
     fn answered(&self, mut cluster: Json) -> Result<Self> {
         let account_id = Some(wire::text(&cluster["accountId"]));
+        let version = cluster["configuration"]["version"].as_str().map(str::to_owned);
         ignored::restore(&mut cluster, &wire::request(self));
         let (mut details, known) = (Details::from_answer(cluster)?, &self.details);
         details.configuration.keep_disk_entries(&known.configuration);
@@ -127,7 +131,7 @@ impl Cluster {
         } else if details.cloud_region == known.region() {
             details.cloud_region.clone_from(&known.cloud_region);
         }
-        Ok(Cluster { account_id, details, ..*self })
+        Ok(Cluster { account_id, version, details, ..*self })
     }
 }
 

@@ -1,11 +1,16 @@
 //! Bootstrap credentials and role assignments.
 
-use plumb_fake_qdrant_cloud::{Code, Kind};
+use plumb_fake_qdrant_cloud::{ACCOUNT_ID, Code, Kind};
 use serde_json::json;
 
 use crate::stack::{Stack, assert_says, environment, role};
 
-under_both_hosts!(bootstrap_commands_follow_their_version, only_the_listed_roles_are_touched);
+under_both_hosts!(
+    bootstrap_commands_follow_their_version,
+    a_new_environment_gets_commands_at_version_zero_unless_that_is_forbidden,
+    only_the_listed_roles_are_touched,
+    an_address_that_several_members_have_grants_nothing,
+);
 
 fn bootstrap_commands_follow_their_version(mut stack: Stack) {
     let outcome =
@@ -22,6 +27,29 @@ fn bootstrap_commands_follow_their_version(mut stack: Stack) {
     }
     stack.assert_settled();
     assert_eq!((stack.fake.calls("Create"), stack.fake.calls("Update")), (2, 0));
+}
+
+fn a_new_environment_gets_commands_at_version_zero_unless_that_is_forbidden(mut stack: Stack) {
+    stack.resources = json!({ "edge": environment() });
+    stack.resources["edge"]["bootstrap_commands_version"] = 0.into();
+    stack.apply().succeeds();
+    assert!(stack.state().contains("key=access-"));
+
+    stack.resources["edge"]["bootstrap_commands_version"] = (-1).into();
+    stack.resources["other"] = environment();
+    stack.fake.fail_next("GenerateBootstrapCommands", Code::PermissionDenied);
+    assert_says(&stack.apply().succeeds(), &["no bootstrap commands were generated"]);
+    let state = stack.state();
+    assert!(!state.contains("key=access-") && state.contains(&stack.id(Kind::Environment)));
+}
+
+fn an_address_that_several_members_have_grants_nothing(mut stack: Stack) {
+    let twin = json!({ "id": ACCOUNT_ID, "email": "ALICE@example.com", "roles": [] });
+    stack.fake.insert(Kind::Member, twin);
+    let grant = json!({ "type": "user_roles", "user_email": "alice@example.com", "role_ids": [stack.id(Kind::Role)] });
+    stack.resources = json!({ "grant": grant });
+    assert_says(&stack.apply().fails(), &["several members of the account have the address"]);
+    assert_eq!(stack.writes(), 0);
 }
 
 fn only_the_listed_roles_are_touched(mut stack: Stack) {

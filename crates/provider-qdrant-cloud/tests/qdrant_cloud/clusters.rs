@@ -123,3 +123,19 @@ fn the_wait_for_a_url_ends_at_the_timeout() {
     assert_says(&stack.apply().fails(), &["the cluster has no URL yet"]);
     assert!(stack.state().contains(&stack.id(Kind::Cluster)));
 }
+
+#[test]
+fn by_default_a_cluster_is_asked_every_ten_seconds_for_twenty_minutes() {
+    let reference = plumb_provider_sdk::docs::<plumb_provider_qdrant_cloud::QdrantCloud>();
+    let part = |start: &str, end| reference.split(start).nth(1).unwrap().split(end).next().unwrap();
+    assert!(part("| `pollInterval`", "\n").contains("Default: `\"10s\"`"));
+    assert!(part("### AccountsCluster\n", "###").contains("waits for at most 20m0s"));
+
+    // The one read is that at the limit. The stand-in's usual interval would give ten.
+    let mut stack = Stack::start(Host::OpenTofu);
+    stack.sandbox.unset_env("QDRANT_CLOUD_POLL_INTERVAL");
+    stack.resources = json!({ "main": cluster() });
+    stack.resources["main"]["timeouts"] = json!({ "create": "200ms" });
+    assert_says(&stack.apply().fails(), &["timed out after 0.2s"]);
+    assert!(stack.fake.calls("GetCluster") <= 1);
+}

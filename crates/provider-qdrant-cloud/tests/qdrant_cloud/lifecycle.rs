@@ -8,6 +8,7 @@ use crate::stack::{Host, Stack, assert_says, cluster, environment, role};
 under_both_hosts!(
     every_resource_is_created_changed_and_destroyed,
     bad_inputs_fail_the_plan,
+    every_other_enum_and_bound_is_checked_in_the_plan,
     bad_settings_fail_before_any_call,
 );
 
@@ -190,6 +191,49 @@ fn bad_inputs_fail_the_plan(mut stack: Stack) {
         &output,
         &["is needed unless", "needs the effect", "must hold a mapping", "must be `Gi`", "4 to 64"],
     );
+    assert_eq!(stack.fake.calls(""), 0);
+}
+
+fn every_other_enum_and_bound_is_checked_in_the_plan(mut stack: Stack) {
+    let (mut main, mut edge, mut idle) = (cluster(), environment(), role("idle"));
+    let configuration = &mut main["configuration"];
+    configuration["restart_policy"] = "x".into();
+    configuration["rebalance_strategy"] = "x".into();
+    configuration["database_configuration"] =
+        json!({ "log_level": "x", "audit_logging": { "rotation": "x" } });
+    configuration["topology_spread_constraints"] =
+        json!([{ "max_skew": 1, "topology_key": "k", "when_unsatisfiable": "x" }]);
+    edge["configuration"]["log_level"] = "x".into();
+    edge["configuration"]["tolerations"] = json!([{ "operator": "Exists" }]);
+    idle["permissions"] = json!([]);
+    let key = json!({
+        "type": "database_api_key_v2", "cluster_id": plumb_fake_qdrant_cloud::ACCOUNT_ID,
+        "name": "wide", "global_access_rule": { "access_type": "x" },
+        "collection_access_rules": vec![json!({ "collection_name": "a", "access_type": "x" }); 21],
+    });
+    stack.resources = json!({ "main": main, "edge": edge, "key": key, "idle": idle });
+    let (output, permissions) = match stack.host {
+        Host::Plumb => {
+            stack.write();
+            let up = ["up", "--yes", "--skip-preview", "--continue-on-error"];
+            (stack.sandbox.run(&up), "`permissions` must have at least 1 item")
+        }
+        Host::OpenTofu => (stack.plan(), "permissions"),
+    };
+    let phrases = [
+        "RESTART_POLICY_AUTOMATIC",
+        "REBALANCE_STRATEGY_BY_COUNT_AND_SIZE",
+        "DATABASE_CONFIGURATION_LOG_LEVEL_",
+        "AUDIT_LOG_ROTATION_",
+        "WHEN_UNSATISFIABLE_",
+        "HYBRID_CLOUD_ENVIRONMENT_CONFIGURATION_LOG_LEVEL_",
+        "TOLERATION_OPERATOR_EXISTS",
+        "GLOBAL_ACCESS_RULE_ACCESS_TYPE_MANAGE",
+        "COLLECTION_ACCESS_RULE_ACCESS_TYPE_READ_ONLY",
+        "at most 20 items",
+        permissions,
+    ];
+    assert_says(&output.fails(), &phrases);
     assert_eq!(stack.fake.calls(""), 0);
 }
 

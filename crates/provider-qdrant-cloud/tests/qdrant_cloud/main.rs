@@ -23,6 +23,7 @@ macro_rules! under_both_hosts {
 
 mod access;
 mod clusters;
+mod examples;
 mod lifecycle;
 mod package;
 mod random;

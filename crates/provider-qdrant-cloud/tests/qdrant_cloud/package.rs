@@ -95,6 +95,18 @@ fn every_resource_passes_the_conformance_harness() {
 }
 
 #[test]
+fn every_resource_passes_the_conformance_harness_over_terraforms_protocol() {
+    let stack = Stack::start(Host::Plumb);
+    stack.sandbox.write("examples.yaml", include_str!("conformance.yaml"));
+    let test = ["provider", "test", "--examples", "examples.yaml", "--yes", "terraform-provider"];
+    stack.sandbox.ok(&[&test[..], &[&stack.terraform_binary()]].concat());
+    assert_eq!(
+        (stack.fake.calls("UpdateCluster"), stack.fake.objects(Kind::Cluster).len()),
+        (1, 0)
+    );
+}
+
+#[test]
 fn the_generated_sdks_compile() {
     Stack::start(Host::OpenTofu).sandbox.assert_sdks_compile(BINARY);
 }

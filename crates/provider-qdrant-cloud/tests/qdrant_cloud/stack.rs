@@ -109,6 +109,11 @@ impl Stack {
         })
     }
 
+    /// The binary under the name that Terraform's hosts expect.
+    pub fn terraform_binary(&self) -> String {
+        self.sandbox.root().join("provider/terraform-provider-qdrant-cloud").display().to_string()
+    }
+
     pub fn tofu(&self, arguments: &[&str]) -> Output {
         self.sandbox.command(tools::tofu(), arguments).env("TF_CLI_ARGS", "-no-color").run()
     }
