@@ -40,13 +40,13 @@ pub async fn run(provider: &str, parallel: &str, step: &str) -> Result<()> {
 
 impl Stack {
     /// With a parent's output unknown until `state` has the parent.
-    fn config(&self, index: usize, state: &[Value]) -> Result<Encoded> {
+    fn config(&self, index: usize, state: &[Value]) -> Value {
         let hex = |parent: usize| state.get(parent).map_or(UNKNOWN, |it| it["hex"].clone());
         let keepers = self.parents[index].map(|parent| json!({"parent": hex(parent)}));
-        encode(&json!({
+        json!({
             "b64_std": null, "b64_url": null, "byte_length": 8, "dec": null, "hex": null,
             "id": null, "keepers": keepers, "prefix": format!("p{index}"),
-        }))
+        })
     }
 
     async fn each<T>(
@@ -76,7 +76,7 @@ impl Stack {
     }
 
     async fn preview(&self) -> Result<Vec<Encoded>> {
-        let plan = async |index| self.provider.plan(None, &self.config(index, &[])?).await;
+        let plan = async |index| self.provider.plan(None, &self.config(index, &[])).await;
         self.each(0..self.parents.len(), plan).await
     }
 
@@ -85,12 +85,12 @@ impl Stack {
         let mut state = Vec::new();
         for layer in self.layers() {
             let create = async |index| {
-                let config = self.config(index, &state)?;
+                let config = self.config(index, &state);
                 let planned = match self.parents[index] {
                     Some(_) => self.provider.plan(None, &config).await?,
                     None => plans[index].clone(),
                 };
-                self.provider.apply(encode(&Value::Null)?, planned, config).await
+                self.provider.apply(encode(&Value::Null)?, planned, encode(&config)?).await
             };
             let created = self.each(layer, create).await?;
             state.extend(created);
@@ -102,7 +102,7 @@ impl Stack {
         let check = async |index: usize| {
             let stored = state.get(index).ok_or("the state lacks a resource")?;
             let read = self.provider.read(self.provider.upgrade(stored).await?).await?;
-            let planned = self.provider.plan(Some(&read), &self.config(index, state)?).await?;
+            let planned = self.provider.plan(Some(read), &self.config(index, state)).await?;
             match decode(&planned)? == *stored {
                 true => Ok(()),
                 false => Err(format!("the plan changes resource {index}").into()),

@@ -29,6 +29,14 @@ pub fn decode(encoded: &Encoded) -> Result<Value> {
     msgpack::read(&mut encoded.as_ref().ok_or("the provider gave no value")?.msgpack.as_slice())
 }
 
+/// The configuration's inputs, with the outputs that the object has.
+fn propose(mut object: Value, config: &Value) -> Result<Encoded> {
+    for input in ["byte_length", "keepers", "prefix"] {
+        *object.get_mut(input).ok_or("the object is gone")? = config[input].clone();
+    }
+    encode(&object)
+}
+
 struct Process(Child);
 
 impl Drop for Process {
@@ -85,8 +93,10 @@ impl Provider {
         Ok(grpc.unary(request, path, ProstCodec::default()).await?.into_inner())
     }
 
-    /// Validates and plans a configuration that creates the object, or leaves it as `prior`.
-    pub async fn plan(&self, prior: Option<&Encoded>, config: &Encoded) -> Result<Encoded> {
+    /// Validates and plans a configuration, from `prior` or from nothing.
+    pub async fn plan(&self, prior: Option<Encoded>, config: &Value) -> Result<Encoded> {
+        let proposed = prior.as_ref().map(|prior| propose(decode(prior)?, config)).transpose()?;
+        let config = encode(config)?;
         call!(
             self,
             "ValidateResourceTypeConfig",
@@ -97,9 +107,9 @@ impl Provider {
             "PlanResourceChange",
             plan_resource_change {
                 type_name: TYPE.into(),
-                prior_state: prior.cloned().map_or_else(|| encode(&Value::Null), Ok)?,
-                proposed_new_state: prior.unwrap_or(config).clone(),
-                config: config.clone()
+                prior_state: prior.map_or_else(|| encode(&Value::Null), Ok)?,
+                proposed_new_state: proposed.unwrap_or_else(|| config.clone()),
+                config
             }
         );
         Ok(reply.planned_state)
@@ -113,7 +123,7 @@ impl Provider {
                 type_name: TYPE.into(),
                 prior_state: prior,
                 planned_state: planned,
-                config: config
+                config
             }
         );
         decode(&reply.new_state)
@@ -124,7 +134,7 @@ impl Provider {
         let reply = call!(
             self,
             "UpgradeResourceState",
-            upgrade_resource_state { type_name: TYPE.into(), raw_state: raw_state }
+            upgrade_resource_state { type_name: TYPE.into(), raw_state }
         );
         Ok(reply.upgraded_state)
     }

@@ -106,6 +106,11 @@ fn adopt_orphans() -> Result<()> {
 }
 
 fn children() -> Result<BTreeSet<i32>> {
+    // Usually there are none, which is far quicker to find out than who they are.
+    let only_look = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    if matches!(waitid(WaitId::All, only_look), Err(rustix::io::Errno::CHILD)) {
+        return Ok(BTreeSet::new());
+    }
     let child = |entry: std::fs::DirEntry| {
         let id = entry.file_name().to_str()?.parse().ok()?;
         let status = std::fs::read_to_string(entry.path().join("status")).ok()?;

@@ -1,4 +1,4 @@
-//! The figures that have a target, as pairs of bars in an SVG that needs nothing else.
+//! The figures, as pairs of bars in an SVG that needs nothing else.
 
 use super::Report;
 use super::figure::Figure;
@@ -9,6 +9,7 @@ const BARS_START: f64 = 290.0;
 const BARS_WIDTH: f64 = 300.0;
 const MET: &str = "#0072b2";
 const MISSED: &str = "#d55e00";
+const NO_TARGET: &str = "#57606a";
 const OTHER: &str = "#b8bec6";
 const INK: &str = "#1f2328";
 
@@ -17,9 +18,9 @@ pub fn draw<'a>(reports: impl Iterator<Item = &'a Report>) -> String {
     for report in reports {
         y += LINE + 8;
         body += &text(12.0, y, r#" font-weight="bold""#, &report.title);
-        for (figure, limit) in report.figures.iter().filter_map(|it| Some((it, it.limit()?))) {
+        for figure in &report.figures {
             y += LINE;
-            body += &bars(figure, limit, y);
+            body += &bars(figure, y);
         }
     }
     let height = y + LINE;
@@ -36,8 +37,9 @@ fn legend() -> String {
     let keys = [
         (12.0, 14.0, MET, "plumb, target met"),
         (160.0, 14.0, MISSED, "plumb, target missed"),
-        (325.0, 14.0, OTHER, "what it is compared with"),
-        (525.0, 2.0, INK, "target. Shorter is better; each line has its own scale."),
+        (325.0, 14.0, NO_TARGET, "plumb, no target"),
+        (465.0, 14.0, OTHER, "the other"),
+        (565.0, 2.0, INK, "target. Shorter is better; each line has its own scale."),
     ];
     let key = |(x, width, colour, name)| {
         rectangle(x, LINE - 10, width, 12, colour) + &text(x + width + 6.0, LINE, "", name)
@@ -45,16 +47,18 @@ fn legend() -> String {
     keys.map(key).concat()
 }
 
-fn bars(figure: &Figure, limit: f64, y: usize) -> String {
+fn bars(figure: &Figure, y: usize) -> String {
     let Figure { work, quantity, plumb, against, other, .. } = figure;
-    let length = |value: f64| BARS_WIDTH * value / plumb.max(*other).max(limit);
-    let colour = if figure.is_met() == Some(true) { MET } else { MISSED };
+    let limit = figure.limit();
+    let length = |value: f64| BARS_WIDTH * value / plumb.max(*other).max(limit.unwrap_or_default());
+    let colour = figure.is_met().map_or(NO_TARGET, |met| if met { MET } else { MISSED });
+    let mark = |limit| rectangle(BARS_START + length(limit) - 1.0, y - 14, 2.0, 18, INK);
     let values = format!("{} against {}: {against}", quantity.show(*plumb), quantity.show(*other));
     [
         text(BARS_START - 8.0, y, r#" text-anchor="end""#, &format!("{work}, {}", quantity.name())),
         rectangle(BARS_START, y - 12, length(*plumb), 8, colour),
         rectangle(BARS_START, y - 3, length(*other), 6, OTHER),
-        rectangle(BARS_START + length(limit) - 1.0, y - 14, 2.0, 18, INK),
+        limit.map(mark).unwrap_or_default(),
         text(BARS_START + BARS_WIDTH + 10.0, y, "", &values),
     ]
     .concat()

@@ -97,10 +97,13 @@ fn compare(bench: &Bench, against: &str, rivals: &[Rival]) -> Result<Report> {
             stacks.push(stack);
         }
         let mut samples = STEPS.map(|_| vec![Vec::new(); stacks.len()]);
-        for _ in bench.each_run(shape.name()) {
+        for run in bench.each_run(shape.name()) {
+            let is_settled = |tool: usize| samples.iter().all(|it| Quantity::Cpu.agrees(&it[tool]));
+            let takes_part = |tool: &usize| *tool == 0 || !bench.spares(run, || is_settled(*tool));
+            let tools: Vec<_> = (0..stacks.len()).filter(takes_part).collect();
             for (step, samples) in STEPS.iter().zip(&mut samples) {
-                for (stack, samples) in stacks.iter().zip(samples) {
-                    samples.push(stack.take(step, time)?);
+                for &tool in &tools {
+                    samples[tool].push(stacks[tool].take(step, time)?);
                 }
             }
         }

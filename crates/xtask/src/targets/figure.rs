@@ -16,16 +16,31 @@ pub enum Quantity {
 }
 
 impl Quantity {
-    /// `None` without samples.
-    pub fn median(self, costs: &[Cost]) -> Option<f64> {
-        let of = |cost: &Cost| match self {
+    fn of(self, cost: &Cost) -> f64 {
+        match self {
             Quantity::Cpu => cost.cpu_seconds,
             Quantity::Wall => cost.wall_seconds,
             Quantity::Memory => cost.peak_megabytes,
             Quantity::OwnCpu => cost.own_cpu_seconds,
             Quantity::OwnMemory => cost.own_peak_megabytes,
-        };
-        (!costs.is_empty()).then(|| median(costs.iter().map(of).collect()))
+        }
+    }
+
+    /// `None` without samples.
+    pub fn median(self, costs: &[Cost]) -> Option<f64> {
+        (!costs.is_empty()).then(|| median(costs.iter().map(|cost| self.of(cost)).collect()))
+    }
+
+    /// The least and the most.
+    pub fn range(self, costs: &[Cost]) -> (f64, f64) {
+        let values = || costs.iter().map(|cost| self.of(cost));
+        (values().fold(f64::INFINITY, f64::min), values().fold(0.0, f64::max))
+    }
+
+    /// Whether the samples lie within a tenth of each other.
+    pub fn agrees(self, costs: &[Cost]) -> bool {
+        let (least, most) = self.range(costs);
+        most <= 1.1 * least
     }
 
     pub fn name(self) -> &'static str {

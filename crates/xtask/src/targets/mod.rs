@@ -9,6 +9,7 @@ mod pulumi;
 mod results;
 mod scale;
 
+use std::cell::Cell;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -33,7 +34,8 @@ pub struct Args {
     /// Run only these rows; the others keep their earlier results
     #[arg(long, value_name = "ROW", value_delimiter = ',')]
     only: Vec<Row>,
-    /// How often each step is measured [default: 3; for `start` 21, and for `memory` 1]
+    /// How often each step is measured [default: 3, or 2 where they settle a slow step; for
+    /// `start` 21, and for `memory` 1]
     #[arg(long)]
     runs: Option<NonZeroUsize>,
     /// How many resources a stack has [default: 1000; for `memory` 5000, and for `scale` 50000]
@@ -124,6 +126,7 @@ struct Bench<'a> {
     plumb: &'a Path,
     size: usize,
     runs: usize,
+    spared_a_run: Cell<bool>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -167,9 +170,10 @@ fn measure(args: &Args, row: Row, plumb: &Path) -> Result<Option<Section>> {
     let size = args.size.map_or(size, usize::from);
     let runs = if args.no_run { 0 } else { args.runs.map_or(runs, usize::from) };
     let start = Instant::now();
-    let report = row.measure(&Bench { args, row, plumb, size, runs })?;
+    let bench = Bench { args, row, plumb, size, runs, spared_a_run: Cell::new(false) };
+    let report = row.measure(&bench)?;
     eprintln!("{}: took {:.0} s", row.name(), start.elapsed().as_secs_f64());
-    Ok((!report.figures.is_empty()).then(|| Section::new(report, runs)))
+    Ok((!report.figures.is_empty()).then(|| Section::new(report, runs, bench.spared_a_run.get())))
 }
 
 impl Bench<'_> {
@@ -188,6 +192,14 @@ impl Bench<'_> {
     fn each_run(&self, what: &str) -> impl Iterator<Item = usize> {
         let (row, runs) = (self.row.name(), self.runs);
         (0..runs).inspect(move |run| eprintln!("{row}: {what}, run {} of {runs}", run + 1))
+    }
+
+    /// Whether to leave out this run. The median of three lies between any two of them, so the
+    /// third adds little once the first two are `settled`. A number of runs that was asked for holds.
+    fn spares(&self, run: usize, settled: impl FnOnce() -> bool) -> bool {
+        let spares = self.args.runs.is_none() && (run, self.runs) == (2, 3) && settled();
+        self.spared_a_run.set(self.spared_a_run.get() || spares);
+        spares
     }
 
     /// Copies a sandbox for `--keep`. Sourcing its `env.sh` enters the project.

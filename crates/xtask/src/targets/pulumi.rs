@@ -55,11 +55,13 @@ pub fn yaml(bench: &Bench) -> Result<Report> {
         bench.keep(name, &sandbox)?;
     }
     let mut samples = STEPS.map(|_| [Vec::new(), Vec::new()]);
-    for _ in bench.each_run("YAML") {
+    for run in bench.each_run("YAML") {
+        let is_settled = || samples.iter().all(|[_, theirs]| Quantity::Wall.agrees(theirs));
+        let tools = if bench.spares(run, is_settled) { 1 } else { 2 };
         // New stacks, since Pulumi takes as long to destroy one as to make it.
         let projects = projects();
         for ((_, arguments), samples) in STEPS.iter().zip(&mut samples) {
-            for (sandbox, samples) in projects.iter().zip(samples) {
+            for (sandbox, samples) in projects.iter().zip(samples).take(tools) {
                 samples.push(time(sandbox, sandbox.plumb(arguments))?);
                 expect_made(&sandbox.export(), "stdout", bench.size)?;
             }

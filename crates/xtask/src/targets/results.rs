@@ -23,6 +23,8 @@ pub struct Results {
 pub struct Section {
     pub report: Report,
     runs: usize,
+    #[serde(default)]
+    spared_a_run: bool,
     machine: String,
 }
 
@@ -67,19 +69,20 @@ impl Results {
 }
 
 impl Section {
-    pub fn new(report: Report, runs: usize) -> Self {
+    pub fn new(report: Report, runs: usize, spared_a_run: bool) -> Self {
         let processors = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let model = processors.lines().find_map(|line| line.strip_prefix("model name"));
         let model =
             model.map_or("an unnamed processor", |it| it.trim_start_matches([':', ' ', '\t']));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Section { report, runs, machine: format!("{cores} cores of {model}") }
+        Section { report, runs, spared_a_run, machine: format!("{cores} cores of {model}") }
     }
 
     pub fn markdown(&self) -> String {
         let Report { title, figures, details } = &self.report;
         let mut text = match self.runs {
             1 => format!("### {title}\n\nOne run.\n\n"),
+            runs if self.spared_a_run => format!("### {title}\n\nMedians of 2 or {runs} runs.\n\n"),
             runs => format!("### {title}\n\nMedians of {runs} runs.\n\n"),
         };
         text += "| Work | Measure | plumb | Against | | Ratio | Target | Met |\n";

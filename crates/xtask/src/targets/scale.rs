@@ -69,7 +69,7 @@ impl Growth {
 }
 
 pub fn run(bench: &Bench) -> Result<Report> {
-    if bench.size % GROWTH != 0 {
+    if !bench.size.is_multiple_of(GROWTH) {
         return Err(format!("--size must be a multiple of {GROWTH} for this row").into());
     }
     let sizes = [bench.size / GROWTH, bench.size];
@@ -101,7 +101,10 @@ fn grow(bench: &Bench, shape: Shape, sizes: [usize; 2]) -> Result<Vec<Growth>> {
         }
     }
     let mut samples = COMMANDS.map(|_| [Vec::new(), Vec::new()]);
-    for _ in bench.each_run(shape.name()) {
+    for run in bench.each_run(shape.name()) {
+        if bench.spares(run, || samples.iter().all(is_decided)) {
+            break;
+        }
         let projects = sizes.map(|size| (project(bench.plumb, shape, size), size));
         for ((_, line, files), samples) in COMMANDS.iter().zip(&mut samples) {
             for ((sandbox, size), samples) in projects.iter().zip(samples) {
@@ -116,6 +119,14 @@ fn grow(bench: &Bench, shape: Shape, sizes: [usize; 2]) -> Result<Vec<Growth>> {
     }
     let growths = COMMANDS.iter().zip(&samples);
     Ok(growths.filter_map(|((name, ..), samples)| Growth::of(name, samples)).collect())
+}
+
+/// Whether any values between the samples would give the same verdicts.
+fn is_decided([small, large]: &[Vec<Cost>; 2]) -> bool {
+    let is_clear = |(least, most), limit: f64| most <= limit || least > limit;
+    let (before, after) = (Quantity::Cpu.range(small), Quantity::Cpu.range(large));
+    is_clear((after.0 / before.1, after.1 / before.0), MOST_CPU_GROWTH)
+        && is_clear(Quantity::Memory.range(large), MOST_MEGABYTES)
 }
 
 fn worst(shape: Shape, small: usize, growths: &[Growth]) -> Option<[Figure; 2]> {
@@ -168,4 +179,17 @@ pub fn project(plumb: &Path, shape: Shape, size: usize) -> Sandbox {
     std::fs::create_dir(sandbox.path("files")).expect("a folder in the sandbox");
     sandbox.ok(&["stack", "init", "dev"]);
     sandbox
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_third_run_is_needed_while_two_leave_the_verdict_open() {
+        let costs = |all: [f64; 2]| all.map(|cpu_seconds| Cost { cpu_seconds, ..Cost::default() });
+        let decided = |large| is_decided(&[costs([1.0, 1.2]).into(), costs(large).into()]);
+        assert!(decided([9.0, 12.0]) && decided([15.0, 30.0]));
+        assert!(!decided([9.0, 12.1]) && !decided([14.0, 30.0]));
+    }
 }
