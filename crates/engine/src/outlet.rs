@@ -65,6 +65,9 @@ impl<'a> Outlet<'a> {
 
     pub fn learn(&self, properties: &PropertyMap) {
         let mut redactor = self.redactor.borrow_mut();
-        properties.values().for_each(|value| redactor.learn(value));
+        // Kubernetes providers mark this copy of the inputs secret as a whole, names and all. Its
+        // real secrets are learnt from the inputs themselves.
+        let own = properties.iter().filter(|(key, _)| *key != "__inputs");
+        own.for_each(|(_, value)| redactor.learn(value));
     }
 }
