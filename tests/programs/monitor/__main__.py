@@ -184,7 +184,7 @@ def encodes() -> None:
 def unmarked() -> None:
     user, token = pulumi.Config().require("user"), pulumi.Config().require("token")
     Thing("a", f"db://{user}:{token}@host")
-    Thing("b", user)
+    Thing("b", user, provider=pulumi.ProviderResource("gocloud", "own", {"key": token}))
     Thing("c", {"data": base64.b64encode(token.encode()).decode()})
     Thing("d", pulumi.StringAsset(f"password={token}"))
     pulumi.export("token", token)

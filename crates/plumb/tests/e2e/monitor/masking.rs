@@ -83,6 +83,15 @@ fn a_secret_is_masked_in_base64_even_inside_other_data_or_wrapped() {
 fn a_secret_that_a_program_reads_without_its_mark_is_stored_encrypted() {
     let cloud = in_python(Cloud::new());
     cloud.ok(&["config", "set", "--secret", "user", "postgres"]);
+    // What an earlier run stored in the clear is encrypted, and no object changes for that.
+    for flag in ["--plaintext", "--secret"] {
+        cloud.ok(&["config", "set", flag, "token", "sorb-apple-77"]);
+        cloud.forget_calls();
+        up(&cloud, "unmarked", &[]).succeeds();
+    }
+    assert_eq!(cloud.changes(), [""; 0]);
+    assert!(!cloud.ok(&["stack", "export"]).text().contains("sorb-apple-77"));
+
     for token in ["quince-88", "medlar-99"] {
         cloud.ok(&["config", "set", "--secret", "token", token]);
         let run = cloud.plumb(&["up", "--yes", "--diff"]).env("SCENARIO", "unmarked").run();
