@@ -17,12 +17,17 @@ struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Service {
+    Databricks,
     Devzero,
     QdrantCloud,
 }
 
 fn main() -> io::Result<()> {
     match Arguments::parse().service {
+        Service::Databricks => {
+            let fake = plumb_fake_databricks::Fake::start()?;
+            announce_and_wait(fake.variables())
+        }
         Service::Devzero => {
             let fake = plumb_fake_devzero::Fake::start()?;
             announce_and_wait(fake.variables())

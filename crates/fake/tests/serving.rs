@@ -8,9 +8,11 @@ use serde_json::Value as Json;
 
 #[test]
 fn each_service_says_where_it_listens_and_ends_with_its_input() {
-    for (service, variable) in
-        [("devzero", "DEVZERO_URL"), ("qdrant-cloud", "QDRANT_CLOUD_API_URL")]
-    {
+    for (service, variable) in [
+        ("databricks", "DATABRICKS_HOST"),
+        ("devzero", "DEVZERO_URL"),
+        ("qdrant-cloud", "QDRANT_CLOUD_API_URL"),
+    ] {
         let mut command = Command::new(env!("CARGO_BIN_EXE_plumb-fake"));
         let mut fake =
             command.arg(service).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
