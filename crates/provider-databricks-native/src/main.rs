@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    plumb_provider_sdk::serve::<plumb_provider_databricks_native::Workspace>()
+}
