@@ -1,9 +1,11 @@
 //! Settings, faults of the server, and clusters.
 
 use plumb_fake_devzero::{Fault, TEAM_ID};
+use plumb_testkit::{HttpServer, Reply};
 use plumb_value::Value;
 use serde_json::{Value as Json, json};
 
+use crate::inputs::KINDS;
 use crate::rig::{Rig, plain, properties, words};
 
 #[tokio::test]
@@ -59,6 +61,23 @@ async fn a_wrong_address_is_an_error_and_not_a_deleted_object() {
     let url = &rig.fake.variables()[0].1;
     rig.configure(json!({"url": format!("{url}/elsewhere")})).await.unwrap();
     assert!(words(rig.import("Cluster", "cluster-1").await).contains("answered 404"));
+}
+
+#[tokio::test]
+async fn an_empty_answer_and_a_soft_deletion_both_mean_gone() {
+    let gone = json!({"id": "it", "targetId": "it", "deletedAt": "2026-01-01T00:00:00Z"});
+    let soft = json!({
+        "cluster": gone, "policy": gone, "target": gone, "rule": gone,
+        "policies": [gone], "targets": [gone],
+    });
+    for answer in [json!({}), soft] {
+        let server = HttpServer::start(move |_, _| Reply::ok(answer.to_string()));
+        let rig = Rig::unconfigured();
+        rig.configure(json!({"url": server.url()})).await.unwrap();
+        for kind in KINDS {
+            assert!(rig.import(kind, "it").await.unwrap().is_none(), "{kind}");
+        }
+    }
 }
 
 #[tokio::test]

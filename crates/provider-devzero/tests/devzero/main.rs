@@ -9,3 +9,4 @@ mod rig;
 mod round_trips;
 mod rules;
 mod tools;
+mod vendor;

@@ -100,6 +100,14 @@ async fn every_spelling_reaches_the_server_and_is_kept() {
 }
 
 #[tokio::test]
+async fn pulumis_defaults_are_those_of_the_vendors_pulumi_provider() {
+    let rig = Rig::start().await;
+    let checked = async |kind| rig.check(kind, json!({"name": "p"})).await.unwrap();
+    assert_eq!(checked("WorkloadPolicy").await["minChangePercent"], 0.2);
+    assert_eq!(checked("NodePolicy").await["weight"], Json::Null);
+}
+
+#[tokio::test]
 async fn targets_are_enabled_unless_told_otherwise() {
     let rig = Rig::start().await;
     for (kind, stored) in [("WorkloadPolicyTarget", "target"), ("NodePolicyTarget", "node-target")]

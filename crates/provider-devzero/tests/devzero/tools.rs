@@ -6,16 +6,16 @@ use serde_json::{Value as Json, json};
 
 use crate::inputs::{KINDS, Maker};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_plumb-provider-devzero");
+pub const BINARY: &str = env!("CARGO_BIN_EXE_plumb-provider-devzero");
 
-fn start() -> (Sandbox, Fake) {
+pub fn start() -> (Sandbox, Fake) {
     let (mut sandbox, fake) = (Sandbox::for_provider(BINARY, "devzero"), Fake::start().unwrap());
     sandbox.set_variables(fake.variables());
     (sandbox, fake)
 }
 
 /// All that DevZero holds for the team, but for the mirror that it starts with.
-fn leftovers(fake: &Fake) -> usize {
+pub fn leftovers(fake: &Fake) -> usize {
     ["cluster", "policy", "target", "rule", "node-policy", "node-target"]
         .map(|kind| fake.objects(kind).len())
         .iter()
@@ -50,6 +50,21 @@ fn the_example_deploys_converges_mends_drift_and_is_destroyed() {
     sandbox.ok(&["up", "--yes", "--refresh", "--verify"]);
     sandbox.ok(&["destroy", "--yes"]).says("disabled instead");
     assert_eq!(leftovers(&fake), 0);
+}
+
+#[test]
+fn the_plan_says_that_a_node_target_is_only_disabled() {
+    let (sandbox, fake) = start();
+    let target = "{name: t, policyId: p, clusterIds: [c]}";
+    sandbox.program(&format!(
+        "resources:\n  t: {{type: 'devzero:resources:NodePolicyTarget', properties: {target}}}"
+    ));
+    sandbox.ok(&["up", "--yes"]).never_says("disabled instead");
+    fake.take_calls();
+    sandbox.ok(&["destroy", "--preview-only"]).says("disabled instead");
+    sandbox.program("resources: {}");
+    sandbox.ok(&["preview"]).says("disabled instead");
+    assert_eq!(fake.take_calls(), []);
 }
 
 #[test]
@@ -116,6 +131,7 @@ fn every_resource_lives_under_opentofu_with_all_fields_and_with_none() {
         ],
         [30, 15, 10]
     );
+    assert_eq!(policy["minChangePercent"].as_f64().map(|it| it as f32), Some(0.1));
     assert_eq!(rule["currentSource"], "terraform_manual");
     tofu(&["state", "rm", "devzero_workload_policy.it"]);
     tofu(&["import", "devzero_workload_policy.it", policy["policyId"].as_str().unwrap()]);
