@@ -20,6 +20,7 @@ mod flags;
 mod guide;
 mod list;
 mod outcome;
+mod quantity;
 mod table;
 mod tree;
 mod values;
@@ -33,6 +34,7 @@ pub use flags::Flags;
 pub use guide::Guide;
 pub use outcome::Shortfall;
 use plumb_value::PropertyMap;
+pub use quantity::same_quantity;
 pub use view::{input_view, shape_of};
 
 /// The four values of a resource, all in the shape of its inputs.

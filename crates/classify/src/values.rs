@@ -108,6 +108,7 @@ fn keeps_by(
                 && (remote.iter().zip(declared).all(|(remote, item)| kept(remote, item))
                     || (remote.len() <= LONGEST_SEARCHED_LIST && declared.iter().all(anywhere)))
         }
+        (Some(remote), Some(declared)) if crate::same_quantity(remote, declared) => true,
         (Some(Value::String(a)), Some(Value::String(b))) => {
             alike(a, b) || document::only_layout_differs(a, b)
         }
