@@ -21,7 +21,7 @@ pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<Document>, Diagnostics
     let (mut documents, mut problems) = (Vec::new(), Diagnostics::default());
     for (line, range) in split(text) {
         let part = &text[range];
-        match plumb_yaml::parse(&SourceFile::new(name, part)) {
+        match plumb_yaml::parse_with_repeats(&SourceFile::new(name, part)) {
             Ok(node) if node.is_null() => {}
             Ok(node) => documents.push(Document { line, value: value_of(&node) }),
             Err(_) => problems.extend(placed(name, line, part).err().into_iter().flatten()),
@@ -38,7 +38,7 @@ pub(crate) fn nodes(name: &str, text: &str) -> Result<Vec<Node>, Diagnostics> {
 }
 
 fn placed(name: &str, line: usize, part: &str) -> Result<Node, Diagnostics> {
-    plumb_yaml::parse(&SourceFile::new(name, "\n".repeat(line - 1) + part))
+    plumb_yaml::parse_with_repeats(&SourceFile::new(name, "\n".repeat(line - 1) + part))
 }
 
 fn json_stream(text: &str) -> Option<Vec<Document>> {

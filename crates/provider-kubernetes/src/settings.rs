@@ -2,7 +2,12 @@
 
 use std::str::FromStr;
 
-use plumb_provider_sdk::{Data, Error, Result, Value};
+use plumb_diag::Diagnostic;
+use plumb_provider_sdk::{Data, Error, Result};
+use plumb_value::{PropertyMap, PropertyPath, Urn, Value};
+
+use crate::cluster::is_inline;
+use crate::tree::{at, text_at};
 
 /// The cluster to manage, and how.
 #[derive(Data, Default)]
@@ -114,6 +119,35 @@ impl Settings {
     pub(crate) fn client(&self) -> KubeClientSettings {
         self.kube_client_settings.unwrap_or_default()
     }
+}
+
+/// A kubeconfig holds credentials, so the state keeps it secret. A path stays readable.
+pub(crate) fn hide_kubeconfig(settings: &mut PropertyMap) {
+    if let Some(kubeconfig) = settings.get_mut("kubeconfig") {
+        let is_whole =
+            kubeconfig.as_object().is_some() || kubeconfig.as_str().is_some_and(is_inline);
+        *kubeconfig = std::mem::take(kubeconfig).secret_if(is_whole);
+    }
+}
+
+pub(crate) fn strict_mode_problems(urn: &Urn, settings: &PropertyMap) -> Vec<Diagnostic> {
+    let is_strict = at(settings, &["strictMode"]).map(Value::reveal) == Some(&Value::Bool(true))
+        || text_at(settings, &["strictMode"]) == Some("true");
+    if !is_strict {
+        return Vec::new();
+    } else if urn.is_default_provider() {
+        let problem = Diagnostic::error("`strictMode` forbids the default provider");
+        return vec![
+            problem.with_hint("give each resource a provider with `kubeconfig` and `context`"),
+        ];
+    }
+    let is_missing =
+        |key: &&str| at(settings, &[key]).is_none_or(|it| it.reveal().as_str() == Some(""));
+    let problem = |key| {
+        Diagnostic::error(format!("`strictMode` needs the setting `{key}`"))
+            .for_path(PropertyPath::key(key))
+    };
+    ["kubeconfig", "context"].into_iter().filter(is_missing).map(problem).collect()
 }
 
 /// A variable that is set and not empty.

@@ -11,6 +11,7 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, WARNING};
 use serde_json::Value as Json;
 use tokio::time::Instant;
 
+use super::discovery::Catalogue;
 use super::transport::{Transport, root_cause, server_of};
 use super::{ApiError, Cause, Target};
 use crate::settings::KubeClientSettings;
@@ -29,6 +30,7 @@ pub(crate) struct Client {
     /// The server, as messages name it.
     address: String,
     transport: tokio::sync::Mutex<Arc<Transport>>,
+    pub(super) catalogue: Catalogue,
     limits: KubeClientSettings,
     /// When all the requests so far will have been paid for, at `qps`.
     paid_until: Mutex<Instant>,
@@ -45,6 +47,7 @@ impl Client {
             address: plumb_net::printable(&server_of(&target)?).trim_end_matches('/').into(),
             transport: Arc::new(Transport::open(&target).await?).into(),
             paid_until: Instant::now().into(),
+            catalogue: Catalogue::default(),
             limits,
             target,
         };

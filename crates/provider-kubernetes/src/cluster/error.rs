@@ -39,6 +39,11 @@ impl ApiError {
         self.cause == Cause::Unreachable
     }
 
+    /// Whether it may well be over in a moment.
+    pub fn is_passing(&self) -> bool {
+        matches!(self.cause, Cause::Unreachable | Cause::Unanswered | Cause::Answer(429 | 500..))
+    }
+
     pub fn is_not_found(&self) -> bool {
         self.cause == Cause::Answer(404)
     }

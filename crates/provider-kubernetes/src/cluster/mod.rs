@@ -2,16 +2,20 @@
 
 mod client;
 mod credentials;
+mod discovery;
 mod error;
+mod identity;
 mod kubeconfig;
 mod transport;
 
 use std::sync::OnceLock;
 use std::time::Instant;
 
-pub(crate) use self::client::{Client, segment};
+pub(crate) use self::client::{Answer, Client, segment};
+pub(crate) use self::discovery::Kind;
 pub(crate) use self::error::{ApiError, Cause};
-pub(crate) use self::kubeconfig::{Choice, Target};
+pub(crate) use self::identity::diff_settings;
+pub(crate) use self::kubeconfig::{Choice, Target, is_inline};
 use crate::Kubernetes;
 
 /// A failure is kept for this many times as long as it took, so that a silent host is not waited
@@ -21,6 +25,8 @@ const PATIENCE: u32 = 5;
 #[derive(Default)]
 pub(crate) struct Connection {
     client: OnceLock<Client>,
+    /// That of the context.
+    namespace: OnceLock<String>,
     /// And until when it stands.
     failure: tokio::sync::Mutex<Option<(ApiError, Instant)>>,
 }
@@ -47,11 +53,20 @@ impl Kubernetes {
 
     /// The namespace of whatever names none.
     pub(crate) fn namespace(&self) -> String {
-        let of_context = || match self.connection.client.get() {
+        self.known_namespace().unwrap_or_else(|| "default".into())
+    }
+
+    /// `None` if that is for a kubeconfig to say, and there is no usable one.
+    pub(crate) fn known_namespace(&self) -> Option<String> {
+        let Connection { client, namespace, .. } = &self.connection;
+        if let Some(known) = self.settings.namespace.as_ref().or(namespace.get()) {
+            return Some(known.clone());
+        }
+        let of_context = match client.get() {
             Some(client) => client.target().namespace.clone(),
             None => self.target().ok()?.namespace,
         };
-        self.settings.namespace.clone().or_else(of_context).unwrap_or_else(|| "default".into())
+        Some(namespace.get_or_init(|| of_context.unwrap_or_else(|| "default".into())).clone())
     }
 
     fn target(&self) -> Result<Target, ApiError> {

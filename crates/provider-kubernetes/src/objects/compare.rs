@@ -1,0 +1,348 @@
+//! Where a live object departs from a manifest.
+//!
+//! Only declared fields count. Whoever changes a field takes it over, so one that is still ours and
+//! was last applied with today's value is as the server wants it, however it is spelt.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use plumb_classify::same_quantity;
+use plumb_model::DiffKind;
+use plumb_value::json::to_revealed_text;
+use plumb_value::{PropertyMap, PropertyPath, Segment, Value};
+
+use super::ownership::{ListType, Owners};
+use crate::tree::{self, child, is_unknown};
+
+#[derive(Clone, Debug)]
+pub(super) struct Change {
+    /// In the manifest.
+    pub path: PropertyPath,
+    pub kind: DiffKind,
+    /// What the manifest would have to say there to describe the live object.
+    pub found: Option<Value>,
+    pub grounds: Grounds,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Grounds {
+    Differs,
+    Unknown,
+    /// The server may write the declared value so: `false` as nothing, `0.5` as `500m`.
+    Spelling {
+        was_applied: bool,
+    },
+    /// An undeclared field inside a value that someone else has taken over. It may be a default.
+    Stray,
+    /// The value is the same, but the state does not keep it secret yet.
+    Exposed,
+}
+
+/// `applied` is the manifest of the last apply.
+pub(super) fn compare(
+    wanted: &PropertyMap,
+    applied: &PropertyMap,
+    live: &PropertyMap,
+    owners: Owners,
+) -> Vec<Change> {
+    let mut walk =
+        Walk { path: Vec::new(), changes: Vec::new(), is_tracked: !owners.is_unclaimed() };
+    let place = Place { owners, whole: Whole::No, is_secret: false, is_veiled: false };
+    walk.fields(wanted, Some(applied), Some(live), &place);
+    walk.changes
+}
+
+/// Makes a manifest agree with the live object at these places.
+pub(super) fn overlay(manifest: &mut PropertyMap, changes: impl IntoIterator<Item = Change>) {
+    for Change { path, found, .. } in
+        changes.into_iter().filter(|it| it.grounds != Grounds::Exposed)
+    {
+        let is_secret = path.get(manifest).is_some_and(|old| old.contains_secrets());
+        let found = found
+            .map(|found| if found.contains_secrets() { found } else { found.secret_if(is_secret) });
+        tree::put(manifest, &path.0, found);
+    }
+}
+
+/// What Go's JSON leaves out of a struct.
+pub(super) fn is_zero(value: &Value) -> bool {
+    match value.reveal() {
+        Value::Null | Value::Bool(false) => true,
+        Value::Number(number) => number.as_i64() == Some(0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(map) => map.is_empty(),
+        _ => false,
+    }
+}
+
+struct Walk {
+    path: Vec<Segment>,
+    changes: Vec<Change>,
+    /// Whether the object records its managers at all.
+    is_tracked: bool,
+}
+
+#[derive(Clone)]
+struct Place<'a> {
+    owners: Owners<'a>,
+    whole: Whole,
+    /// The manifest marks this, or something above it, as secret.
+    is_secret: bool,
+    /// So does the stored object.
+    is_veiled: bool,
+}
+
+/// Whether this lies inside a value that is owned as one.
+#[derive(Clone, Copy, PartialEq)]
+enum Whole {
+    No,
+    Ours,
+    /// Someone has taken it from us since the last apply.
+    Taken,
+    Other,
+}
+
+#[derive(Clone, Copy)]
+struct Sides<'a> {
+    wanted: &'a Value,
+    applied: Option<&'a Value>,
+    live: Option<&'a Value>,
+}
+
+impl Sides<'_> {
+    fn was_applied(self) -> bool {
+        self.applied.is_some_and(|applied| applied.equivalent(self.wanted))
+    }
+}
+
+impl Place<'_> {
+    fn is_ours(&self) -> bool {
+        self.whole == Whole::Ours || self.owners.is_ours()
+    }
+}
+
+fn field<'a>(map: Option<&'a PropertyMap>, key: &str) -> Option<&'a Value> {
+    map?.get(key).filter(|value| !value.reveal().is_null())
+}
+
+fn items(value: Option<&Value>) -> &[Value] {
+    value.and_then(|value| value.reveal().as_array()).unwrap_or_default()
+}
+
+impl Walk {
+    fn note(&mut self, kind: DiffKind, found: Option<Value>, grounds: Grounds) {
+        self.changes.push(Change { path: PropertyPath(self.path.clone()), kind, found, grounds });
+    }
+
+    fn note_value(&mut self, live: Option<&Value>, grounds: Grounds) {
+        self.note(
+            if live.is_some() { DiffKind::Update } else { DiffKind::Add },
+            live.cloned(),
+            grounds,
+        );
+    }
+
+    fn within(&mut self, segment: Segment, visit: impl FnOnce(&mut Self)) {
+        self.path.push(segment);
+        visit(self);
+        self.path.pop();
+    }
+
+    fn value(&mut self, sides: Sides, mut place: Place) {
+        let Sides { wanted, applied, live } = sides;
+        place.is_secret |= wanted.is_secret();
+        place.is_veiled |= live.is_some_and(Value::is_secret);
+        if place.whole == Whole::No && place.owners.is_taken_whole() && sides.was_applied() {
+            place.whole = Whole::Taken;
+        }
+        let applied = applied.and_then(|value| value.reveal().as_object());
+        match (wanted.reveal(), live.map(Value::reveal)) {
+            (Value::Unknown, _) => self.note_value(live, Grounds::Unknown),
+            (Value::Object(map), Some(Value::Object(live))) => {
+                self.fields(map, applied, Some(live), &place)
+            }
+            (Value::Object(map), None) if !map.is_empty() => {
+                self.fields(map, applied, None, &place)
+            }
+            (Value::Array(_), Some(Value::Array(_))) => self.list(sides, place),
+            (wanted, Some(live)) if wanted == live => {
+                if place.is_secret && !place.is_veiled {
+                    self.note(DiffKind::Update, None, Grounds::Exposed);
+                }
+            }
+            _ => self.leaf(sides, &place),
+        }
+    }
+
+    fn leaf(&mut self, sides: Sides, place: &Place) {
+        let (Sides { wanted, live, .. }, was_applied) = (sides, sides.was_applied());
+        let may_be_spelling = match live {
+            None => is_zero(wanted),
+            Some(live) => wanted.reveal().as_str() == Some("") || same_quantity(wanted, live),
+        };
+        // A list that we still own in part may have lost its elements.
+        let is_emptied =
+            live.is_none() && !items(Some(wanted)).is_empty() && place.whole != Whole::Ours;
+        if !(was_applied && place.is_ours()) || is_emptied {
+            self.note_value(
+                live,
+                if may_be_spelling { Grounds::Spelling { was_applied } } else { Grounds::Differs },
+            );
+        }
+    }
+
+    fn fields(
+        &mut self,
+        wanted: &PropertyMap,
+        applied: Option<&PropertyMap>,
+        live: Option<&PropertyMap>,
+        place: &Place,
+    ) {
+        let inner = |key: &str| Place { owners: place.owners.field(key), ..*place };
+        for (key, value) in wanted.iter().filter(|(_, value)| !value.reveal().is_null()) {
+            let sides =
+                Sides { wanted: value, applied: field(applied, key), live: field(live, key) };
+            // A custom resource's status, once applied, is its controller's.
+            if !(self.path.is_empty() && key == "status" && sides.was_applied()) {
+                self.within(Segment::Key(key.clone()), |walk| walk.value(sides, inner(key)));
+            }
+        }
+        let undeclared =
+            live.into_iter().flatten().filter(|(key, _)| field(Some(wanted), key).is_none());
+        for (key, value) in undeclared.filter(|(_, value)| !value.reveal().is_null()) {
+            match field(applied, key) {
+                Some(applied) => {
+                    let place = Place { whole: self.whole_of(place), ..inner(key) };
+                    self.within(Segment::Key(key.clone()), |walk| {
+                        walk.removal(applied, value, &place)
+                    });
+                }
+                None if place.whole == Whole::Taken => {
+                    self.within(Segment::Key(key.clone()), |walk| {
+                        walk.note(DiffKind::Delete, Some(value.clone()), Grounds::Stray);
+                    })
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// An atomic map is owned as a leaf is.
+    fn whole_of(&self, place: &Place) -> Whole {
+        if place.whole == Whole::No && place.owners.is_ours_whole() {
+            Whole::Ours
+        } else {
+            place.whole
+        }
+    }
+
+    /// An apply removes only what is ours.
+    fn removal(&mut self, applied: &Value, live: &Value, place: &Place) {
+        let is_granular =
+            place.whole == Whole::No && place.owners.is_ours() && !place.owners.is_ours_whole();
+        match (applied.reveal(), live.reveal()) {
+            (Value::Object(applied), Value::Object(live)) if is_granular && !applied.is_empty() => {
+                self.fields(&PropertyMap::new(), Some(applied), Some(live), place);
+            }
+            _ if place.is_ours() || !self.is_tracked => {
+                self.note(DiffKind::Delete, Some(live.clone()), Grounds::Differs)
+            }
+            _ => {}
+        }
+    }
+
+    fn list(&mut self, sides: Sides, mut place: Place) {
+        let (wanted, applied, live) =
+            (items(Some(sides.wanted)), items(sides.applied), items(sides.live));
+        let list_type = place.owners.list_type();
+        if !matches!(list_type, ListType::Atomic) {
+            return self.keyed_list(sides, &list_type, &place);
+        }
+        if place.whole == Whole::No {
+            place.whole = if place.is_ours() { Whole::Ours } else { Whole::Other };
+        }
+        // Admission may have added elements, as it adds tolerations to a pod.
+        let is_settled = place.whole == Whole::Ours && sides.was_applied();
+        if wanted.len() != live.len() {
+            return if is_settled { () } else { self.note_value(sides.live, Grounds::Differs) };
+        }
+        let (start, is_aligned) = (self.changes.len(), applied.len() == wanted.len());
+        for (index, (wanted, live)) in wanted.iter().zip(live).enumerate() {
+            let sides = Sides { wanted, applied: applied.get(index), live: Some(live) };
+            let place = Place { owners: Owners::default(), ..place };
+            self.within(Segment::Index(index), |walk| walk.value(sides, place));
+        }
+        if !is_aligned
+            && !applied.is_empty()
+            && place.whole == Whole::Ours
+            && self.changes.len() == start
+        {
+            self.note_value(sides.live, Grounds::Differs);
+        }
+    }
+
+    fn keyed_list(&mut self, sides: Sides, list_type: &ListType, place: &Place) {
+        let (wanted, applied, live) =
+            (items(Some(sides.wanted)), items(sides.applied), items(sides.live));
+        let (in_live, in_applied) =
+            (pair(wanted, live, list_type), pair(wanted, applied, list_type));
+        let mut is_kept = vec![false; live.len()];
+        in_live.iter().flatten().for_each(|index| is_kept[*index] = true);
+        let owners = |index: usize| place.owners.element(list_type, &live[index]);
+        let is_dropped = |index: &usize| !is_kept[*index] && owners(*index).is_ours();
+        let dropped: Vec<_> =
+            pair(applied, live, list_type).into_iter().flatten().filter(is_dropped).collect();
+        let is_in_order = matches!(list_type, ListType::Set) || in_live.is_sorted();
+        if in_live.contains(&None) || !dropped.is_empty() || !is_in_order {
+            dropped.into_iter().for_each(|index| is_kept[index] = true);
+            let found = live
+                .iter()
+                .zip(is_kept)
+                .filter(|(_, is_kept)| *is_kept)
+                .map(|(item, _)| item.clone());
+            let grounds =
+                if wanted.iter().any(is_unknown) { Grounds::Unknown } else { Grounds::Differs };
+            return self.note(DiffKind::Update, Some(found.collect::<Vec<_>>().into()), grounds);
+        }
+        for (index, position) in in_live.into_iter().flatten().enumerate() {
+            let applied = in_applied[index].map(|position| &applied[position]);
+            let sides = Sides { wanted: &wanted[index], applied, live: Some(&live[position]) };
+            self.within(Segment::Index(index), |walk| {
+                walk.value(sides, Place { owners: owners(position), ..*place })
+            });
+        }
+    }
+}
+
+/// For each of `elements`, the index of the one in `others` that has its key.
+fn pair(elements: &[Value], others: &[Value], list_type: &ListType) -> Vec<Option<usize>> {
+    let key = |element: &Value| match list_type {
+        ListType::Keyed(keys) => keys.iter().map(|key| key_text(element, key)).collect(),
+        _ => vec![Some(to_revealed_text(element))],
+    };
+    let mut unpaired: BTreeMap<Vec<Option<String>>, VecDeque<usize>> = BTreeMap::new();
+    others
+        .iter()
+        .enumerate()
+        .for_each(|(index, other)| unpaired.entry(key(other)).or_default().push_back(index));
+    let keys: Vec<_> = elements.iter().map(key).collect();
+    let mut pairs: Vec<_> = keys.iter().map(|key| unpaired.get_mut(key)?.pop_front()).collect();
+    // The server gives a default to a key field that was left out.
+    for (key, pair) in keys.iter().zip(&mut pairs) {
+        if pair.is_none() && key.contains(&None) && key.iter().any(Option::is_some) {
+            let fits = |other: &[Option<String>]| {
+                key.iter().zip(other).all(|(own, other)| own.is_none() || own == other)
+            };
+            *pair = unpaired
+                .iter_mut()
+                .filter(|(other, _)| fits(other))
+                .find_map(|(_, rest)| rest.pop_front());
+        }
+    }
+    pairs
+}
+
+fn key_text(element: &Value, key: &str) -> Option<String> {
+    let default = || (key == "protocol").then(|| "\"TCP\"".to_owned());
+    child(element, key).map(to_revealed_text).or_else(default)
+}
