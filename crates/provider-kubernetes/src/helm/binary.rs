@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
+use futures_util::FutureExt;
 use plumb_diag::Diagnostic;
 use plumb_process::{Launch, SpawnError, Stream};
 use plumb_provider_sdk::Context;
@@ -28,6 +29,9 @@ const REDIRECTIONS: [&str; 8] = [
     "HELM_KUBETOKEN",
 ];
 
+/// The engine's, which neither `helm` nor a plugin or post-renderer needs.
+const ENGINE_SECRETS: [&str; 2] = ["PULUMI_CONFIG", "PULUMI_CONFIG_PASSPHRASE"];
+
 /// One run of `helm`.
 #[must_use]
 pub(super) struct Call {
@@ -42,7 +46,7 @@ impl Call {
     pub fn new(words: &[&str]) -> Self {
         let mut command = Command::new("helm");
         command.args(words).env_remove("HELM_DEBUG").env("NO_COLOR", "1");
-        REDIRECTIONS.iter().for_each(|name| _ = command.env_remove(name));
+        REDIRECTIONS.iter().chain(&ENGINE_SECRETS).for_each(|name| _ = command.env_remove(name));
         Call { command, operands: Vec::new(), input: None, hidden: Vec::new(), scratch: Vec::new() }
     }
 
@@ -94,11 +98,16 @@ impl Call {
 
     /// For a call that leaves the cluster as it is. Gives its standard output.
     pub async fn output(self, cx: &Context) -> Result<String, Diagnostic> {
+        tokio::select! {
+            output = self.output_regardless() => output,
+            () = cx.cancelled() => Err(Diagnostic::error("the run was cancelled")),
+        }
+    }
+
+    /// Even in a run that was cancelled, whose state must still say what became of a write.
+    pub async fn output_regardless(self) -> Result<String, Diagnostic> {
         let (launch, _hidden) = self.launch();
-        let output = tokio::select! {
-            output = launch.output() => output.map_err(did_not_start)?,
-            () = cx.cancelled() => return Err(Diagnostic::error("the run was cancelled")),
-        };
+        let output = launch.output().await.map_err(did_not_start)?;
         let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
         if output.status.success() {
             return Ok(stdout);
@@ -118,6 +127,9 @@ impl Call {
         cx: &Context,
         mut on_stdout: impl FnMut(String),
     ) -> Result<(), Diagnostic> {
+        if cx.cancelled().now_or_never().is_some() {
+            return Err(Diagnostic::error("the run was cancelled"));
+        }
         // Only its debug log names the object that it waits for.
         let (launch, _hidden) = self.switch("--debug", true).launch();
         let (sender, mut lines) = mpsc::unbounded_channel();

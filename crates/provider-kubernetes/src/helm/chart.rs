@@ -54,6 +54,21 @@ impl Charts {
         Ok(chart)
     }
 
+    /// For a write, whose check has already looked a local chart over.
+    pub async fn checked(&self, helm: &Helm<'_>, spec: Spec<'_>) -> Result<Arc<Chart>, Diagnostic> {
+        match local_path(spec)? {
+            Some(path) if !spec.is_on("verify") && !spec.is_on("dependencyUpdate") => {
+                let version = spec.text("version").to_owned();
+                Ok(Arc::new(Chart {
+                    version,
+                    has_dependencies: false,
+                    content: Content::Local(path),
+                }))
+            }
+            _ => self.load(helm, spec).await,
+        }
+    }
+
     fn slot(&self, spec: Spec, version: &str) -> Slot {
         let others = COORDINATES.iter().filter(|key| **key != "version");
         let key = others.map(|key| json::to_revealed_text(spec.get(key))).collect::<String>();
@@ -143,8 +158,11 @@ impl Chart {
         helm: &Helm<'_>,
         spec: Spec<'_>,
     ) -> Result<(), Diagnostic> {
+        // Releases may share a folder.
+        static TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
         if let Content::Local(path) = &self.content
             && spec.is_on("dependencyUpdate")
+            && let _turn = TURN.lock().await
             && !self.missing_dependencies(helm).await?.is_empty()
         {
             helm.cx.status("downloading the chart's dependencies");

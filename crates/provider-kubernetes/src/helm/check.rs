@@ -23,6 +23,10 @@ pub(super) async fn check(
     warn_of_idle_inputs(helm, given);
 
     let mut problems: Diagnostics = misnamed(Spec(&inputs), given.lacks("name")).collect();
+    if helm.provider.settings.helm().driver.as_deref() == Some("memory") {
+        let problem = Diagnostic::error("Helm's `memory` driver would forget the release at once");
+        problems.extend([problem.with_hint("use `secret`, `configmap` or `sql`")]);
+    }
     match values::merged(given).await {
         Ok(values) => _ = inputs.insert("values".into(), values),
         Err(errors) => problems.extend(errors),
@@ -51,12 +55,8 @@ async fn defaults(helm: &Helm<'_>, request: &CheckRequest) -> Vec<(&'static str,
         let kept = moved.filter(|_| is_guess).map(|old| old.get("namespace").clone());
         filled.push(("namespace", kept.unwrap_or(usual.into())));
     }
-    if given.lacks("timeout") {
-        // While `skipAwait` is unknown, the default stays what it was, and shows no second line.
-        let old = request.old_inputs.as_deref().filter(|_| !given.knows(&["skipAwait"]));
-        if !old.map_or(given, Spec).is_on("skipAwait") {
-            filled.push(("timeout", DEFAULT_TIMEOUT.into()));
-        }
+    if given.lacks("timeout") && !given.is_on("skipAwait") {
+        filled.push(("timeout", DEFAULT_TIMEOUT.into()));
     }
     if given.is_on("verify") && given.lacks("keyring") {
         let home = std::env::var("HOME").unwrap_or_default();

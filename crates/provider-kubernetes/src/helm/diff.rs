@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use plumb_model::{Diff, DiffKind, DiffRequest, PropertyDiff};
 use plumb_value::{PropertyMap, PropertyPath, Segment, Value};
 
-use super::spec::Spec;
+use super::spec::{DEFAULT_TIMEOUT, Spec};
 use super::state::{DEPLOYED, INPUTS};
 
 pub(super) fn diff(request: &DiffRequest) -> Diff {
@@ -47,12 +47,15 @@ fn is_automatic(name: &str, request: &DiffRequest) -> bool {
     suffix.is_some_and(|it| it.len() == 8 && it.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
-/// Without the zeros that stand for an unset option, so that setting one shows as one line.
+/// With one spelling for each option that has several of the same meaning.
 fn comparable(spec: Spec) -> PropertyMap {
     let mut inputs = spec.shaped();
     let options = spec.within("repositoryOpts");
     if spec.knows(&["repositoryOpts"]) && options.0.keys().all(|key| options.lacks(key)) {
         inputs.remove("repositoryOpts");
+    }
+    if spec.knows(&["timeout"]) && spec.number("timeout") == 0 {
+        inputs.insert("timeout".into(), DEFAULT_TIMEOUT.into());
     }
     if spec.knows(&["maxHistory"]) && spec.number("maxHistory") == 0 {
         inputs.remove("maxHistory");
@@ -108,7 +111,8 @@ impl Walk<'_> {
         self.values(&plain_old, &plain_new);
         let differs = !std::mem::replace(&mut self.changes, earlier).is_empty();
         // A value that has become secret must not stay readable in the outputs.
-        let is_exposed = !old.contains_secrets() && self.path.root_key() == Some("values");
+        let is_exposed = !old.contains_secrets()
+            && matches!(self.path.root_key(), Some("values" | "description"));
         if differs || is_exposed {
             self.note(DiffKind::Update);
         }

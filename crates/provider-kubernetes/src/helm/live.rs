@@ -36,7 +36,11 @@ pub(super) async fn latest(
     helm: &Helm<'_>,
     spec: Spec<'_>,
 ) -> Result<Option<Revision>, Diagnostic> {
-    match helm.on_release(&["get", "metadata", "--output=json"], spec).await?.output(helm.cx).await
+    match helm
+        .on_release(&["get", "metadata", "--output=json"], spec)
+        .await?
+        .output_regardless()
+        .await
     {
         Ok(text) => serde_json::from_str(&text).map(Some).map_err(unreadable),
         Err(problem) if problem.message == "release: not found" => Ok(None),
@@ -73,11 +77,7 @@ impl Revision {
             self.get(helm, spec, &["get", "values", "--output=json"]),
             self.get(helm, spec, &["get", "manifest"]),
         )?;
-        let values = match serde_json::from_str(&values).map_err(unreadable)? {
-            Json::Null => PropertyMap::new().into(),
-            values => json::from_plain(&values),
-        };
-        Ok(Live { latest: self, values, objects: objects_in(&manifest) })
+        Ok(Live::new(self, &serde_json::from_str(&values).map_err(unreadable)?, &manifest))
     }
 
     async fn get(
@@ -87,7 +87,7 @@ impl Revision {
         words: &[&str],
     ) -> Result<String, Diagnostic> {
         let call = helm.on_release(words, spec).await?;
-        call.option("--revision", &self.revision.to_string()).output(helm.cx).await
+        call.option("--revision", &self.revision.to_string()).output_regardless().await
     }
 }
 
@@ -100,6 +100,30 @@ fn objects_in(manifest: &str) -> Vec<Json> {
 }
 
 impl Live {
+    /// From the JSON of an install or upgrade, which saves asking again.
+    pub fn printed(output: &str) -> Option<Live> {
+        // A very long line is read in pieces, which may have split a character.
+        let release: Json =
+            serde_json::from_str(output).ok().filter(|_| !output.contains('\u{fffd}'))?;
+        let text = |pointer| Some(release.pointer(pointer)?.as_str()?.to_owned());
+        let latest = Revision {
+            name: text("/name")?,
+            namespace: text("/namespace")?,
+            revision: release["version"].as_i64()?,
+            status: text("/info/status")?,
+            chart: text("/chart/metadata/name")?,
+            version: text("/chart/metadata/version")?,
+            app_version: text("/chart/metadata/appVersion").unwrap_or_default(),
+        };
+        Some(Live::new(latest, &release["config"], &text("/manifest").unwrap_or_default()))
+    }
+
+    fn new(latest: Revision, values: &Json, manifest: &str) -> Live {
+        let values =
+            if values.is_null() { PropertyMap::new().into() } else { json::from_plain(values) };
+        Live { latest, values, objects: objects_in(manifest) }
+    }
+
     pub fn status(&self) -> Value {
         let Revision { name, namespace, revision, status, chart, version, app_version } =
             &self.latest;

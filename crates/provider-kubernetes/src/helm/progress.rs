@@ -32,11 +32,14 @@ impl LogLine {
 
     fn awaited(&self) -> Option<String> {
         let message = self.get("msg");
-        let count = self.get("count");
+        let objects = match self.get("count") {
+            "1" => "1 object".to_owned(),
+            count => format!("{count} objects"),
+        };
         match message {
-            "beginning wait for resources" => return Some(format!("{count} objects to be ready")),
+            "beginning wait for resources" => return Some(format!("{objects} to be ready")),
             "beginning wait for resources to be deleted" => {
-                return Some(format!("{count} objects to be deleted"));
+                return Some(format!("{objects} to be deleted"));
             }
             "watching for resource changes" => {
                 return Some(format!("the hook {} {}", self.get("kind"), self.get("resource")));

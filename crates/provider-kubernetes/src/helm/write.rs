@@ -11,6 +11,9 @@ use super::live::{self, Live, Revision};
 use super::spec::{DEFAULT_TIMEOUT, Spec};
 use super::{Helm, afterwards, chart, during, read, state, values};
 
+const INSTALL: &str = "install";
+const UPGRADE: &str = "upgrade";
+
 /// Inputs that are one flag each.
 const SWITCHES: [(&str, &str); 4] = [
     ("atomic", "--rollback-on-failure"),
@@ -45,16 +48,28 @@ pub(super) struct Write<'a> {
 
 impl Write<'_> {
     pub async fn run(&self) -> ProviderResult<RemoteObject> {
-        let verb = if self.old.is_some() { "upgrade" } else { "install" };
-        let failed =
-            |problem| during(&format!("cannot {verb} the release `{}`", self.spec.id()), problem);
-        let before = self.admitted().await.map_err(failed)?;
+        let failed = |verb: &str, problem| {
+            during(&format!("cannot {verb} the release `{}`", self.spec.id()), problem)
+        };
+        let planned = if self.old.is_some() { UPGRADE } else { INSTALL };
+        let before = self.admitted().await.map_err(|problem| failed(planned, problem))?;
+        let is_installed = before.as_ref().is_some_and(|it| !it.is_uninstalled());
+        let verb = if is_installed { planned } else { INSTALL };
+        if verb != planned {
+            self.helm.cx.warn("the release is gone, so it is installed instead of upgraded");
+        }
+        let failed = |problem| failed(verb, problem);
         let scratch = chart::scratch()?;
         let call = self.call(verb, scratch.path()).await.map_err(failed)?;
         self.helm.cx.status(format!("running helm {verb}"));
-        let mut outcome = call.follow(self.helm.cx, drop).await.map_err(failed);
+        let mut printed = String::new();
+        let mut outcome = call.follow(self.helm.cx, |line| printed += &line).await.map_err(failed);
 
-        let live = match (self.left_behind(before.as_ref(), &outcome).await, &outcome) {
+        let found = match outcome.as_ref().ok().and_then(|()| Live::printed(&printed)) {
+            Some(live) => Ok(Some(live)),
+            None => self.left_behind(before.as_ref(), &outcome).await,
+        };
+        let live = match (found, &outcome) {
             (Ok(Some(live)), _) => live,
             (Ok(None), Err(problem)) => return Err(problem.clone().into()),
             (Ok(None), Ok(())) => {
@@ -69,9 +84,10 @@ impl Write<'_> {
             }
         };
         if outcome.is_ok() {
-            outcome = afterwards::finish(self.helm, self.spec, &live, self.old.is_some()).await;
+            outcome = afterwards::finish(self.helm, self.spec, &live, verb == UPGRADE).await;
         }
-        let earlier = self.old.unwrap_or(self.spec);
+        let may_have_old_values = outcome.is_err() || self.spec.reuses_values();
+        let earlier = self.old.filter(|_| may_have_old_values).unwrap_or(self.spec);
         let mut outputs = state::observed(state::declared(self.spec.0), &live, earlier);
         outputs.extend(chart::digest(self.spec).await.map(|it| (state::DIGEST.into(), it.into())));
         match outcome {
@@ -88,34 +104,30 @@ impl Write<'_> {
         if let Some(obstacle) = before.as_ref().and_then(Revision::obstacle) {
             return Err(obstacle);
         }
-        let (cause, hint) = match (&before, self.old) {
-            (Some(found), Some(_)) if !found.is_uninstalled() => return Ok(before),
-            (_, Some(_)) => {
-                ("it is no longer installed", "run with `--refresh` to install it again")
-            }
-            (None, None) => return Ok(None),
-            (Some(found), None) if !found.is_uninstalled() && found.status != "failed" => {
-                ("it already exists", "import it, or choose another `name`")
-            }
-            _ if self.spec.is_on("replace") => return Ok(before),
-            _ => (
+        let Some(found) = before.as_ref().filter(|_| self.old.is_none()) else { return Ok(before) };
+        let (cause, hint) = if !found.is_uninstalled() && found.status != "failed" {
+            ("it already exists", "import it, or choose another `name`")
+        } else if !self.spec.is_on("replace") {
+            (
                 "a failed or uninstalled release has that name",
                 "set `replace`, or run `helm uninstall`",
-            ),
+            )
+        } else {
+            return Ok(before);
         };
         Err(Diagnostic::error(cause).with_hint(hint))
     }
 
     async fn call(&self, verb: &str, scratch: &Path) -> Result<Call, Diagnostic> {
         let Write { helm, spec, .. } = *self;
-        let chart = helm.charts.load(helm, spec).await?;
+        let chart = helm.charts.checked(helm, spec).await?;
         chart.fetch_dependencies(helm, spec).await?;
         if spec.is_on("lint") && spec.is_on("dependencyUpdate") {
             chart.lint(helm, spec).await?;
         }
         // Server-side apply would fail on a hand edit, which the official provider reverts.
         let mut call = waiting(
-            helm.on_release(&[verb, "--server-side=false"], spec).await?,
+            helm.on_release(&[verb, "--server-side=false", "--output=json"], spec).await?,
             spec,
             self.timeout,
         )
@@ -123,17 +135,20 @@ impl Write<'_> {
         .values(values::for_helm(spec.get("values")))
         .operand(chart.path(scratch)?)
         .consuming(scratch);
-        let own = if self.old.is_some() { UPGRADE_SWITCHES } else { INSTALL_SWITCHES };
+        let own = if verb == UPGRADE { UPGRADE_SWITCHES } else { INSTALL_SWITCHES };
         for (input, flag) in SWITCHES.into_iter().chain(own) {
             call = call.switch(flag, spec.is_on(input));
         }
-        if self.old.is_some() {
+        if verb == UPGRADE {
             // With neither flag, an upgrade with no values would keep the old ones.
             call = call.switch(
                 if spec.reuses_values() { "--reuse-values" } else { "--reset-values" },
                 true,
             );
             call = call.option("--history-max", &spec.number("maxHistory").to_string());
+        } else {
+            // In an update, the history of that name is this resource's own.
+            call = call.switch("--replace", self.old.is_some());
         }
         if !spec.get("description").is_secret() {
             call = call.option("--description", spec.text("description"));

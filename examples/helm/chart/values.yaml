@@ -1,0 +1,4 @@
+replicaCount: 1
+image: nginx
+greeting: Hello
+password: change me
