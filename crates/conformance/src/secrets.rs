@@ -28,9 +28,11 @@ impl<'a> Secrets<'a> {
         Secrets { log, observer, heard: Mutex::new(heard) }
     }
 
+    /// The hidden copy of the inputs that some providers keep is secret whether or not they are.
     pub fn learn(&self, properties: &PropertyMap) {
-        let secret = properties.values().filter(|value| value.contains_secrets());
-        secret.for_each(|value| self.learn_value(value));
+        let secret =
+            properties.iter().filter(|(key, it)| *key != "__inputs" && it.contains_secrets());
+        secret.for_each(|(_, value)| self.learn_value(value));
     }
 
     pub fn learn_value(&self, value: &Value) {

@@ -46,6 +46,15 @@ async fn the_wait_between_reads_doubles() {
 }
 
 #[tokio::test]
+async fn a_hidden_copy_of_the_inputs_masks_nothing() {
+    let bench = Bench::new().await;
+    let mut made = bench.create(&json!({})).await.unwrap();
+    made.outputs.insert("__inputs".into(), plumb_value::Value::from("unavailable").into_secret());
+    bench.remote.fail("delete down");
+    assert_eq!(complaint(bench.delete(&made).await), "delete failed: unavailable");
+}
+
+#[tokio::test]
 async fn what_is_gone_reads_as_gone_and_can_be_deleted_again() {
     let bench = Bench::new().await;
     let made = bench.create(&json!({})).await.unwrap();
