@@ -80,10 +80,11 @@ def pins(package: str, text: str) -> Iterator[tuple[int, str]]:
     """Each version that the text gives the package, with the number of its line."""
     name = re.escape(package).replace(r"\-", "[-_]")
     beside = re.compile(rf"{name}(?:/[\w/]+)?{BETWEEN}{NUMBER}")
-    lines = text.splitlines()
+    lines = text.expandtabs().splitlines()
     for at, line in enumerate(lines):
-        keyed = VERSION_KEY.search(line)
-        found = beside.search(line) or (keyed if keyed and is_about(name, lines, at) else None)
+        found = beside.search(line)
+        if not found and "version" in line and is_about(name, lines, at):
+            found = VERSION_KEY.search(line)
         if found:
             yield at + 1, found["version"]
 
