@@ -17,7 +17,10 @@ impl Run {
 
     /// The job forgets an old entry whose object is gone.
     pub async fn refresh_declared(&self, job: &mut Job) -> Fallible {
-        let Some(entry) = job.old else { return Ok(()) };
+        // A read takes part even where the flags leave it out, but its refresh does not.
+        let Some(entry) = job.old.filter(|_| self.selection.selects(&job.goal.urn)) else {
+            return Ok(());
+        };
         if let Some(old) = self.entry(entry).filter(|old| is_readable(old)) {
             self.refresh_entry(entry, self.successor_of_provider(job, &old).await?).await?;
         }
