@@ -52,7 +52,8 @@ pub(crate) fn key_of<'a>(item: &'a Value, key: &str) -> Option<&'a Value> {
     item.reveal().as_object()?.get(key).filter(|value| !value.reveal().is_null())
 }
 
-/// Equal elements pair first, and then the objects that share the most fields.
+/// Equal elements pair first, and then the objects that share the most fields. Among those, the
+/// model with the fewest other fields wins: a server's defaults can make a stranger look as close.
 pub(crate) fn by_content(lists: &Lists) -> Vec<Slot> {
     let mut slots: Vec<Slot> = Vec::new();
     for (side, models) in MATCHING {
@@ -102,8 +103,12 @@ fn pair(items: &[Value], models: &[&Value]) -> Vec<Option<usize>> {
     places.iter().flatten().for_each(|place| taken[*place] = true);
 
     let mut holders: BTreeMap<(&str, String), Vec<usize>> = BTreeMap::new();
+    let mut sizes = vec![0_usize; models.len()];
     for (place, model) in models.iter().enumerate().filter(|(place, _)| !taken[*place]) {
-        traits(model).for_each(|field| holders.entry(field).or_default().push(place));
+        for field in traits(model) {
+            holders.entry(field).or_default().push(place);
+            sizes[place] += 1;
+        }
     }
     let mut candidates = Vec::new();
     for (index, item) in items.iter().enumerate().filter(|(index, _)| places[*index].is_none()) {
@@ -113,10 +118,12 @@ fn pair(items: &[Value], models: &[&Value]) -> Vec<Option<usize>> {
                 holders.iter().for_each(|place| *shared.entry(*place).or_default() += 1);
             }
         }
-        candidates.extend(shared.into_iter().map(|(place, count)| (Reverse(count), index, place)));
+        candidates.extend(
+            shared.into_iter().map(|(place, count)| (Reverse(count), sizes[place], index, place)),
+        );
     }
     candidates.sort_unstable();
-    for (_, index, place) in candidates {
+    for (_, _, index, place) in candidates {
         if places[index].is_none() && !std::mem::replace(&mut taken[place], true) {
             places[index] = Some(place);
         }

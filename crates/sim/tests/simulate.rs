@@ -23,7 +23,10 @@ fn more_random_cases_keep_the_invariants() {
 
 #[test]
 fn rare_cases_that_once_broke_an_invariant_still_keep_it() {
-    let seeds = [4325, 4784, 20_547, 106_546, 208_915, 307_271, 317_677, 506_396, 782_900, 892_113];
+    let seeds = [
+        4325, 4784, 20_547, 106_546, 208_915, 307_271, 317_677, 506_396, 782_900, 892_113,
+        2_050_471,
+    ];
     seeds.into_iter().for_each(|seed| check_seeds(seed..seed + 1));
 }
 
@@ -144,7 +147,7 @@ fn a_resource_that_changes_parent_while_it_waits_to_be_created_again() {
 
 #[test]
 fn plans_converge_on_a_server_with_habits_and_miss_no_edit_by_hand() {
-    let mut seeds = (0..250).chain([5511, 2_000_062, 2_003_602]);
+    let mut seeds = (0..250).chain([5511, 2_000_062, 2_003_602, 2_071_547]);
     if let Err(violation) = seeds.try_for_each(plumb_sim::check_drift_seed) {
         panic!("{}", violation.0);
     }
