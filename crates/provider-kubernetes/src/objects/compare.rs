@@ -44,11 +44,17 @@ pub(super) fn compare(
     live: &PropertyMap,
     owners: Owners,
 ) -> Vec<Change> {
-    let mut walk =
-        Walk { path: Vec::new(), changes: Vec::new(), is_tracked: !owners.is_unclaimed() };
-    let place = Place { owners, whole: Whole::No, is_secret: false, is_veiled: false };
-    walk.fields(wanted, Some(applied), Some(live), &place);
-    walk.changes
+    Walk::over(wanted, applied, live, owners).changes
+}
+
+/// The `false`, `0` and `""` that were applied and still hold, though the server leaves them out.
+/// Each comes with its path in the live object.
+pub(super) fn omitted(
+    applied: &PropertyMap,
+    live: &PropertyMap,
+    owners: Owners,
+) -> Vec<(Vec<Segment>, Value)> {
+    Walk::over(applied, applied, live, owners).omitted
 }
 
 /// Makes a manifest agree with the live object at these places.
@@ -75,8 +81,12 @@ pub(super) fn is_zero(value: &Value) -> bool {
     }
 }
 
+#[derive(Default)]
 struct Walk {
     path: Vec<Segment>,
+    /// The same place in the live object, whose lists may have other elements too.
+    live_path: Vec<Segment>,
+    omitted: Vec<(Vec<Segment>, Value)>,
     changes: Vec<Change>,
     /// Whether the object records its managers at all.
     is_tracked: bool,
@@ -130,6 +140,18 @@ fn items(value: Option<&Value>) -> &[Value] {
 }
 
 impl Walk {
+    fn over(
+        wanted: &PropertyMap,
+        applied: &PropertyMap,
+        live: &PropertyMap,
+        owners: Owners,
+    ) -> Self {
+        let mut walk = Walk { is_tracked: !owners.is_unclaimed(), ..Walk::default() };
+        let place = Place { owners, whole: Whole::No, is_secret: false, is_veiled: false };
+        walk.fields(wanted, Some(applied), Some(live), &place);
+        walk
+    }
+
     fn note(&mut self, kind: DiffKind, found: Option<Value>, grounds: Grounds) {
         self.changes.push(Change { path: PropertyPath(self.path.clone()), kind, found, grounds });
     }
@@ -143,9 +165,15 @@ impl Walk {
     }
 
     fn within(&mut self, segment: Segment, visit: impl FnOnce(&mut Self)) {
-        self.path.push(segment);
+        self.within_each(segment.clone(), segment, visit);
+    }
+
+    fn within_each(&mut self, declared: Segment, live: Segment, visit: impl FnOnce(&mut Self)) {
+        self.path.push(declared);
+        self.live_path.push(live);
         visit(self);
         self.path.pop();
+        self.live_path.pop();
     }
 
     fn value(&mut self, sides: Sides, mut place: Place) {
@@ -188,6 +216,11 @@ impl Walk {
                 live,
                 if may_be_spelling { Grounds::Spelling { was_applied } } else { Grounds::Differs },
             );
+        } else if live.is_none()
+            && is_zero(wanted)
+            && matches!(wanted, Value::Bool(_) | Value::Number(_) | Value::String(_))
+        {
+            self.omitted.push((self.live_path.clone(), wanted.clone()));
         }
     }
 
@@ -307,7 +340,7 @@ impl Walk {
         for (index, position) in in_live.into_iter().flatten().enumerate() {
             let applied = in_applied[index].map(|position| &applied[position]);
             let sides = Sides { wanted: &wanted[index], applied, live: Some(&live[position]) };
-            self.within(Segment::Index(index), |walk| {
+            self.within_each(Segment::Index(index), Segment::Index(position), |walk| {
                 walk.value(sides, Place { owners: owners(position), ..*place })
             });
         }

@@ -50,7 +50,7 @@ pub(super) async fn read(
     let mut live = spelling::from_wire(&live);
     let (id, notes, inputs) = if is_stored {
         let notes = Notes::stored(class, &inputs, &outputs);
-        notes.seal(&mut live, &[&inputs, &outputs]);
+        notes.settle(&mut live, &[&inputs, &outputs]);
         let inputs = refreshed(&notes, &inputs, &live);
         (id, notes, inputs)
     } else {

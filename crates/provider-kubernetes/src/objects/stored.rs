@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use plumb_value::{PropertyMap, Value};
 
-use super::compare::{Change, compare};
+use super::compare::{Change, compare, omitted};
 use super::identity::{Class, NAMESPACE, annotation};
 use super::ownership::{self, Managers, Owners};
 use super::spelling;
@@ -95,6 +95,14 @@ impl Notes {
             changes.retain(|change| change.path != namespace);
         }
         changes
+    }
+
+    /// A live object as the state keeps it: with the zeros that were applied, and sealed.
+    pub fn settle(&self, live: &mut PropertyMap, sources: &[&PropertyMap]) {
+        for (path, zero) in omitted(&self.applied, live, Owners::of(live, self.managers())) {
+            tree::put(live, &path, Some(zero));
+        }
+        self.seal(live, sources);
     }
 
     /// Marks in a live object what is secret in any of `sources`.

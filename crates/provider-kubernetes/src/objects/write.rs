@@ -126,7 +126,7 @@ impl<'a> Write<'a> {
 
     pub fn outputs(&self, mut live: PropertyMap) -> PropertyMap {
         self.notes
-            .seal(&mut live, &Vec::from_iter(self.before.iter().map(|before| &before.applied)));
+            .settle(&mut live, &Vec::from_iter(self.before.iter().map(|before| &before.applied)));
         self.notes.outputs(live)
     }
 

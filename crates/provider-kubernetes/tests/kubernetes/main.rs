@@ -1,5 +1,11 @@
 //! The provider under plumb, against a real control plane.
-#![allow(dead_code)]
 
+mod example;
+mod failures;
 mod helm;
+mod kubeconfig;
+mod manifests;
+mod objects;
+mod official;
+mod readiness;
 mod rig;
