@@ -4,9 +4,7 @@ use base64::prelude::*;
 use plumb_testkit::{Json, Output, json};
 
 use crate::rig::Rig;
-
-pub const UP: &[&str] = &["up", "--yes", "--skip-preview"];
-pub const SETTLED: &[&str] = &["preview", "--refresh", "--expect-no-changes"];
+pub use crate::rig::{SETTLED, UP, step_of, workload};
 
 /// A ConfigMap that holds the values, and each of `objects`.
 const TEMPLATE: &str = r#"apiVersion: v1
@@ -39,38 +37,6 @@ pub fn invalid_object() -> Json {
     json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "invalid"}, "spec": spec})
 }
 
-/// A Deployment or a Job, whose pod never runs.
-pub fn workload(kind: &str, name: &str) -> Json {
-    let labels = json!({"app": name});
-    let pod = json!({"containers": [{"name": "main", "image": "none"}]});
-    let mut spec = json!({"template": {"metadata": {"labels": labels}, "spec": pod}});
-    match kind {
-        "Job" => spec["template"]["spec"]["restartPolicy"] = "Never".into(),
-        _ => spec["selector"] = json!({"matchLabels": labels}),
-    }
-    let api = if kind == "Job" { "batch/v1" } else { "apps/v1" };
-    json!({"apiVersion": api, "kind": kind, "metadata": {"name": name}, "spec": spec})
-}
-
-/// Each step's operation on a resource, with the paths that change and their reasons.
-pub fn step_of(plan: &Json, name: &str) -> String {
-    let is_it = |step: &&Json| step["urn"].as_str().unwrap().ends_with(&format!("::{name}"));
-    let steps = plan["steps"].as_array().unwrap().iter().filter(is_it);
-    let mut steps = steps.filter(|step| {
-        !["refresh", "create-replacement", "delete-replaced"]
-            .contains(&step["op"].as_str().unwrap())
-    });
-    let Some(step) = steps.next() else { return "same".into() };
-    let reasons = step["reasons"].as_array().into_iter().flatten();
-    let text = |value: &Json| value.as_str().unwrap().to_owned();
-    let changes = reasons.filter(|entry| {
-        entry["action"] != "skip" && (entry["path"] != "" || step["op"] == "create")
-    });
-    changes.fold(text(&step["op"]), |all, it| {
-        format!("{all} {}:{}", text(&it["path"]), text(&it["reason"]))
-    })
-}
-
 impl Rig {
     /// With the chart in the folder `app`.
     pub fn with_chart() -> Rig {
@@ -86,21 +52,6 @@ impl Rig {
         self.write(format!("{folder}/Chart.yaml"), metadata);
         self.write(format!("{folder}/values.yaml"), "colour: grey\n");
         self.write(format!("{folder}/templates/all.yaml"), TEMPLATE);
-    }
-
-    pub fn declare(&self, resources: &Json) {
-        self.yaml(&format!("resources: {resources:#}\n"));
-    }
-
-    #[track_caller]
-    pub fn deploy(&self, resources: &Json) -> Output {
-        self.declare(resources);
-        self.ok(UP)
-    }
-
-    #[track_caller]
-    pub fn plan(&self, flags: &[&str]) -> Json {
-        self.ok(&[&["preview", "--json"], flags].concat()).json()
     }
 
     #[track_caller]
