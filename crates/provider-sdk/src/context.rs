@@ -24,6 +24,9 @@ pub struct Context {
     pub(crate) urn: Option<Urn>,
     pub(crate) is_import: bool,
     pub(crate) changed: OnceLock<Vec<&'static str>>,
+    pub(crate) declared: OnceLock<Value>,
+    /// Why the object that was read is unhealthy.
+    pub(crate) ailment: OnceLock<String>,
     pub(crate) attempts: i32,
     pub(crate) started: Instant,
     pub(crate) timeout: Duration,
@@ -51,6 +54,21 @@ impl Context {
     /// after a wait that failed.
     pub fn changed(&self) -> Vec<&'static str> {
         self.changed.get().cloned().unwrap_or_default()
+    }
+
+    /// In an update, the resource as the program has it, without the remote values that drift rules
+    /// and `ignoreChanges` hold.
+    pub fn declared<T: Data>(&self) -> Result<T> {
+        T::from_value(self.declared.get().ok_or_else(|| Error::new("this is not an update"))?)
+    }
+
+    /// In a read: the object still needs the update that follows a failed write. A refresh would
+    /// otherwise forget that failure. Terraform's protocol has no such state, so there it is a warning.
+    pub fn unhealthy(&self, reason: impl Display) {
+        match self.protocol {
+            Protocol::Pulumi => _ = self.ailment.set(reason.to_string()),
+            Protocol::Terraform => self.warn(reason),
+        }
     }
 
     pub fn warn(&self, message: impl Display) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use plumb_value::{PropertyMap, Value, json};
+use plumb_value::{PropertyMap, PropertyPath, Value, json};
 use serde_json::{Value as Json, json};
 
 use crate::model::Structure;
@@ -91,6 +91,21 @@ impl Description {
     /// update does not send it back.
     pub fn backend_default_any(self, path: &str) -> Self {
         self.rule("backend_defaults", json!({"path": path}))
+    }
+
+    /// Whether a rule expects the service to add top-level fields to these inputs.
+    pub(crate) fn expects_additions(&self, inputs: &PropertyMap) -> bool {
+        let is_set = |gate: &str| {
+            gate.parse::<PropertyPath>()
+                .ok()
+                .and_then(|gate| gate.get(inputs))
+                .is_some_and(|it| !it.is_null())
+        };
+        self.rules.iter().any(|(kind, rule)| {
+            *kind == "ignore_remote_additions"
+                && rule["path"] == ""
+                && rule["when_set"].as_str().is_none_or(is_set)
+        })
     }
 
     pub(crate) fn has_backend_default(&self, path: &str) -> bool {

@@ -16,7 +16,7 @@ use plumb_ports::{Log, RunContext};
 use plumb_schema::{JsonSchema, PackageSchema};
 use plumb_value::{PropertyMap, PropertyPath, Urn, Value};
 
-use self::typed::{diff, diff_of, previewed, read, record, written};
+use self::typed::{diagnosed, diff, diff_of, previewed, previewed_create, read, record, written};
 use crate::lifecycle::{
     Change, Managed, Session, Target, anticipated, fill_defaults, marked, plain, validate,
 };
@@ -203,9 +203,7 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
         let (target, cx) = self.begin(&urn, request.timeout, &[&inputs])?;
         let listed = listed(&target);
         let outcome = match target {
-            Target::Typed(Managed { root, .. }) if request.preview => {
-                Ok(previewed(root, anticipated(root, &plain(&inputs)), &inputs))
-            }
+            Target::Typed(managed) if request.preview => Ok(previewed_create(&managed, &inputs)),
             Target::Typed(managed) => {
                 written(managed.create(&plain(&inputs), &cx).await, managed.root, &inputs)
             }
@@ -232,7 +230,7 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
             Target::Raw(raw, _) => raw.read(self.session.provider()?, request, &cx).await,
         };
         outcome
-            .map(|found| found.map(|object| noted(listed, object)))
+            .and_then(|found| found.map(|object| diagnosed(noted(listed, object), &cx)).transpose())
             .map_err(|error| cx.masked(error))
     }
 

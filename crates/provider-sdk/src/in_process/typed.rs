@@ -8,9 +8,11 @@ use plumb_model::{
 };
 use plumb_value::{PropertyMap, PropertyPath, Value};
 
-use crate::lifecycle::{Change, Failure, Managed, Memory, Record, input_view, marked, plain};
+use crate::lifecycle::{
+    Change, Failure, Managed, Memory, Record, anticipated, input_view, marked, plain,
+};
 use crate::model::{Structure, into_map};
-use crate::{Context, Provider};
+use crate::{Context, Error, Provider};
 
 /// The hidden output that holds the [`Memory`].
 const MEMORY_KEY: &str = "__plumbApplied";
@@ -53,6 +55,28 @@ pub(super) fn written(
 
 pub(super) fn previewed(root: &Structure, state: Value, inputs: &PropertyMap) -> RemoteObject {
     RemoteObject { outputs: marked(root, state, &[inputs]), ..RemoteObject::default() }
+}
+
+/// Where the service adds to the inputs, a field that they leave out is not known to stay empty.
+pub(super) fn previewed_create<P>(managed: &Managed<P>, inputs: &PropertyMap) -> RemoteObject {
+    let mut state = into_map(anticipated(managed.root, &plain(inputs)));
+    if managed.description.expects_additions(inputs) {
+        for field in managed.root.fields.iter().filter(|it| it.is_input() && !it.local && !it.once)
+        {
+            state.entry(field.name.to_owned()).or_insert(Value::Unknown);
+        }
+    }
+    previewed(managed.root, state.into(), inputs)
+}
+
+/// The answer of a refresh, which is a partial failure if the provider called the object unhealthy.
+pub(super) fn diagnosed(object: RemoteObject, cx: &Context) -> ProviderResult<RemoteObject> {
+    let Some(reason) = cx.ailment.get().filter(|_| !cx.is_import) else { return Ok(object) };
+    let partial = Partial { object, reasons: vec![reason.clone()], taint: false };
+    Err(ProviderError {
+        aftermath: Aftermath::Partial(Box::new(partial)),
+        ..Error::new(reason).into()
+    })
 }
 
 pub(super) fn diff_of(changes: &[Change]) -> Diff {

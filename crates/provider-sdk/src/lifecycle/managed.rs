@@ -194,6 +194,10 @@ impl<P: Provider> Managed<'_, P> {
             return Ok(Record { id: old.id.clone(), state: planned.state, memory: Some(memory) });
         }
         _ = cx.changed.set(planned.changed);
+        // plumb puts the values that it holds among the inputs, and names them in `ignoreChanges`.
+        let mut declared = inputs.clone();
+        self.ignore_changes.iter().for_each(|path| take_out(&mut declared, &path.0));
+        _ = cx.declared.set(decodable(self.root, &declared));
         let mut wanted = self.with_choices(old, &planned.sent);
         let sides = [decodable(self.root, &old.state), decodable(self.root, &wanted)];
         let provider = self.session.provider()?;
@@ -335,6 +339,20 @@ fn overlay(
         (!value.is_null()).then(|| (field.name.to_owned(), value))
     });
     Value::Object(entries.collect())
+}
+
+/// The elements of a list keep their places.
+fn take_out(value: &mut Value, path: &[Segment]) {
+    match (value, path) {
+        (Value::Object(map), [Segment::Key(key)]) => _ = map.remove(key),
+        (Value::Object(map), [Segment::Key(key), rest @ ..]) => {
+            map.get_mut(key).into_iter().for_each(|inner| take_out(inner, rest));
+        }
+        (Value::Array(items), [Segment::Index(at), rest @ ..]) => {
+            items.get_mut(*at).into_iter().for_each(|inner| take_out(inner, rest));
+        }
+        _ => {}
+    }
 }
 
 fn make_unknown(value: &mut Value, path: &[Segment]) {

@@ -67,6 +67,8 @@ impl<P: Provider> Session<P> {
             urn: urn.cloned(),
             is_import: false,
             changed: OnceLock::new(),
+            declared: OnceLock::new(),
+            ailment: OnceLock::new(),
             attempts: self.package.read_attempts,
             started: Instant::now(),
             timeout: timeout.unwrap_or(USUAL_TIMEOUT),
