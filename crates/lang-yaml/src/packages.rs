@@ -23,6 +23,9 @@ const SDK_ONLY_TYPES: &[(&str, &str)] = &[
     ("kubernetes:yaml:ConfigGroup", "kubernetes:yaml/v2:ConfigGroup"),
 ];
 
+/// Where a Kubernetes provider has this type, it describes every kind that a CRD brings.
+const CUSTOM_KIND: &str = "kubernetes:index:CustomKind";
+
 /// A resource type, with the options that its schema implies.
 pub(crate) struct ResourceType {
     pub token: TypeToken,
@@ -175,6 +178,9 @@ impl Catalog {
             } else if let Some(token) = spelled() {
                 return self.member(token, is_function);
             }
+        }
+        if !is_function && module.split_once('/').is_some_and(|(group, _)| group.contains('.')) {
+            return Ok(self.package.resource(CUSTOM_KIND)?.map(|it| self.resource(token, it)));
         }
         Ok(None)
     }

@@ -50,6 +50,11 @@ pub fn run(args: &Args) -> Result<()> {
         "\nA refreshed plan of {resources} AWS resources, provider included, median of {} runs",
         args.runs
     );
+    compare(&samples, TARGET)
+}
+
+/// Prints plumb's costs beside OpenTofu's, and fails if its share of the CPU time exceeds `target`.
+pub fn compare(samples: &[Vec<Cost>; 2], target: f64) -> Result<()> {
     println!("\n{:<18}{:>10}{:>10}{:>16}", "", "plumb", "OpenTofu", "plumb/OpenTofu");
     let row = |title: &str, quantity: fn(&Cost) -> f64| {
         let [ours, theirs] =
@@ -60,8 +65,8 @@ pub fn run(args: &Args) -> Result<()> {
     let share = row("CPU time (s)", |cost| cost.cpu_seconds);
     row("wall time (s)", |cost| cost.wall_seconds);
     row("peak memory (MB)", |cost| cost.peak_megabytes);
-    if share > TARGET {
-        return Err(format!("plumb took more than {TARGET} of OpenTofu's CPU time").into());
+    if share > target {
+        return Err(format!("plumb took more than {target:.2} of OpenTofu's CPU time").into());
     }
     Ok(())
 }

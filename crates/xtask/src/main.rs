@@ -4,6 +4,7 @@
 mod bench;
 mod bench_aws;
 mod bench_classify;
+mod bench_kubernetes;
 mod bench_remote;
 mod binary;
 mod cost;
@@ -42,6 +43,8 @@ enum Task {
     Bench(bench::Args),
     /// Compare a warm, refreshed plan of an AWS stack with OpenTofu's
     BenchAws(bench_aws::Args),
+    /// Compare a refreshed plan of 500 ConfigMaps with OpenTofu's
+    BenchKubernetes(bench_kubernetes::Args),
     /// Measure what classifying drift adds to a plan with no changes
     BenchClassify(bench_classify::Args),
     /// Run large Node and Python programs, and compare plumb's CPU time with theirs
@@ -64,6 +67,7 @@ fn main() -> ExitCode {
         Task::Targets(args) => targets::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::BenchAws(args) => bench_aws::run(&args),
+        Task::BenchKubernetes(args) => bench_kubernetes::run(&args),
         Task::BenchClassify(args) => bench_classify::run(&args),
         Task::Programs(args) => programs::run(&args),
         Task::Race(args) => race::run(&args),
