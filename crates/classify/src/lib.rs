@@ -12,6 +12,7 @@
 
 mod advance;
 mod align;
+mod bookkeeping;
 mod check;
 mod classification;
 mod document;

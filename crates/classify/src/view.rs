@@ -4,6 +4,7 @@ use plumb_drift::{Role, Shape};
 use plumb_schema::ResourceSchema;
 use plumb_value::{PropertyMap, Value};
 
+use crate::bookkeeping::drop_bookkeeping;
 use crate::walk::is_internal;
 
 /// The outputs that a program could have set. Without a `shape`, those are only the ones for which
@@ -24,6 +25,7 @@ pub fn input_view<'a>(
             view.insert(key.clone(), value);
         }
     }
+    drop_bookkeeping(&mut view);
     view
 }
 
