@@ -62,7 +62,9 @@ fn split(text: &str) -> Vec<(usize, Range<usize>)> {
     };
     let (mut parts, mut first, mut start, mut offset) = (Vec::new(), 1, 0, 0);
     let mut has_content = false;
-    for (number, line) in (1..).zip(text.split_inclusive('\n')) {
+    for (number, line) in
+        (1..).zip(text.split_inclusive(if text.contains('\n') { '\n' } else { '\r' }))
+    {
         if is_marker(line, "---") && has_content {
             parts.push((first, start..offset));
             (first, start) = (number, offset);
@@ -117,6 +119,7 @@ mod tests {
         let wanted = [(1, r#"{"a":true,"b":"---\n"}"#), (8, r#"{"c":420}"#), (11, r#"{"d":"no"}"#)];
         let wanted = wanted.map(|(line, text)| (line, text.to_owned()));
         assert_eq!(read(text), wanted);
+        assert_eq!(read(&text.replace('\n', "\r")), wanted);
         assert_eq!(read(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), wanted);
     }
 

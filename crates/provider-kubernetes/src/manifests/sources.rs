@@ -60,7 +60,12 @@ pub(super) async fn gather(
     }
     for file in files {
         match read(&file).await {
-            Ok((name, text)) => all.text(&name, &text, false),
+            Ok((name, text)) => {
+                if text.trim().is_empty() {
+                    cx.warn(format!("{name} is empty"));
+                }
+                all.text(&name, &text, false);
+            }
             Err(problem) => all.problems.push(problem),
         }
     }

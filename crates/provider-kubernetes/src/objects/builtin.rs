@@ -59,10 +59,6 @@ pub(crate) fn is_namespaced(api_version: &str, kind: &str) -> Option<bool> {
     of_group.find(|row| row.2.split(' ').any(|it| it == kind)).map(|row| row.1)
 }
 
-pub(super) fn kinds_of(api_version: &str) -> impl Iterator<Item = &'static str> {
-    KINDS.iter().filter(move |row| row.0 == api_version).flat_map(|row| row.2.split(' '))
-}
-
 pub(crate) fn token_of(api_version: &str, kind: &str) -> String {
     let core = if api_version.contains('/') { "" } else { "core/" };
     format!("kubernetes:{core}{api_version}:{kind}")
@@ -70,6 +66,10 @@ pub(crate) fn token_of(api_version: &str, kind: &str) -> String {
 
 /// Adds each kind and its patch. What lies inside a property is for the server to check.
 pub(crate) fn add_to_schema(schema: &mut Json) {
+    let mut custom = resource("spec data");
+    custom["description"] =
+        "Stands for each kubernetes:<group>/<version>:<Kind> that a CRD brings.".into();
+    schema["resources"]["kubernetes:index:CustomKind"] = custom;
     for (api_version, _, kinds, fields) in KINDS {
         for kind in kinds.split(' ') {
             let (token, mut resource) = (token_of(api_version, kind), resource(fields));

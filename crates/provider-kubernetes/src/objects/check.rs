@@ -145,23 +145,12 @@ fn annotation_problems(inputs: &PropertyMap) -> Vec<Diagnostic> {
     problems
 }
 
-fn type_problem(class: &Class) -> Option<Diagnostic> {
-    let Class { api_version, kind, .. } = class;
-    if kind
-        .strip_suffix("List")
-        .is_some_and(|item| builtin::is_namespaced(api_version, item).is_some())
-    {
-        return Some(
-            Diagnostic::error(format!("a {kind} is not an object"))
-                .with_hint("declare each of its items"),
-        );
-    }
-    // A CRD's group must hold a dot, so none can bring this kind later.
-    let is_closed = !class.group().contains('.') && builtin::kinds_of(api_version).next().is_some();
-    (is_closed && !class.is_builtin() && kind != "Event").then(|| {
-        Diagnostic::error(format!("`{api_version}` has no kind `{kind}` that can be applied"))
-            .suggesting(kind, builtin::kinds_of(api_version).collect::<Vec<_>>())
-    })
+fn type_problem(Class { api_version, kind, .. }: &Class) -> Option<Diagnostic> {
+    builtin::is_namespaced(api_version, kind.strip_suffix("List")?)?;
+    Some(
+        Diagnostic::error(format!("a {kind} is not an object"))
+            .with_hint("declare each of its items"),
+    )
 }
 
 fn refuse_assets(value: &Value, path: &mut PropertyPath, problems: &mut Diagnostics) {

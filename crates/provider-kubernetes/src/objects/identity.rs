@@ -28,6 +28,11 @@ impl Class {
             return Err(malformed(token));
         };
         let api_version = module.strip_prefix("core/").unwrap_or(module);
+        if matches!(builtin::group_of(api_version), "helm.sh" | "kustomize") {
+            return Err(Diagnostic::error(format!("this provider has no `{token}`")).with_hint(
+                "use kubernetes:helm.sh/v3:Release, or give the rendered files to kubernetes:yaml/v2:ConfigGroup",
+            ));
+        }
         let version = api_version.split_once('/').map_or(api_version, |(_, version)| version);
         let is_version = version.starts_with(char::is_alphanumeric) && !version.contains('/');
         if !is_version || name.is_empty() || (!api_version.contains('/') && version != "v1") {

@@ -6,7 +6,7 @@ use super::identity::Class;
 use crate::settings::Settings;
 use crate::tree::at;
 
-const CONTAINER: &str = "args command env image imagePullPolicy lifecycle livenessProbe ports \
+const CONTAINER: &str = "args command env image imagePullPolicy lifecycle livenessProbe name ports \
     readinessProbe resources securityContext stdin stdinOnce terminationMessagePath \
     terminationMessagePolicy tty volumeDevices volumeMounts workingDir";
 const POD: &str = "affinity automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks \

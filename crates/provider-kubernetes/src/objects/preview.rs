@@ -48,7 +48,8 @@ impl Write<'_> {
             return Ok(None);
         }
         let Some(remote) = Remote::locate(self.provider, &address).await? else {
-            if class.is_builtin() {
+            // A CRD's group must hold a dot, so none can bring such a kind later.
+            if class.is_builtin() || !class.group().contains('.') {
                 return Err(ApiError { cause: Cause::Answer(400), ..not_served(class) });
             }
             self.cx.info(format!("not checked, since {} yet", not_served(class)));

@@ -61,15 +61,16 @@ impl Notes {
     pub fn imported(class: Class, live: &PropertyMap) -> Self {
         let mut notes = Notes::new(class, &declarable(live));
         let mut managers = ownership::entries(live).filter(|entry| !entry.2);
-        match (managers.next(), managers.next()) {
-            (Some((name, "Apply", ..)), None)
-                if name.starts_with(MANAGER_PREFIX) && !notes.class.is_patch =>
-            {
-                notes.manager = name.to_owned();
-            }
-            // The annotation on a live object may be another resource's.
-            _ => notes.manager = fresh_manager(),
-        }
+        notes.manager =
+            match (managers.next(), managers.next(), text_at(live, &["metadata", "uid"])) {
+                _ if notes.class.is_patch => fresh_manager(),
+                (Some((name, "Apply", ..)), None, _) if name.starts_with(MANAGER_PREFIX) => {
+                    name.to_owned()
+                }
+                // The same at each look-up, so that reading an object again changes no output.
+                (.., Some(uid)) => format!("{MANAGER_PREFIX}{uid:.8}"),
+                _ => fresh_manager(),
+            };
         notes
     }
 

@@ -140,7 +140,7 @@ impl<'a> Write<'a> {
         let (remote, mut live) = match self.write(&address, &mut clock).await {
             Ok(written) => written,
             Err(error) => {
-                let is_in_doubt = self.before.is_none() && error.cause == Cause::Unanswered;
+                let is_in_doubt = error.cause == Cause::Unanswered;
                 let aftermath = if is_in_doubt { Aftermath::Unknown } else { Aftermath::Unchanged };
                 return Err(ProviderError { aftermath, ..self.failure(error).into() });
             }

@@ -1,5 +1,6 @@
 //! The example, and the conformance harness on its cases.
 
+use plumb_testkit::json;
 use plumb_testkit::tools::repository;
 
 use crate::rig::{PROVIDER, Rig, SETTLED};
@@ -19,6 +20,11 @@ fn the_example_deploys_settles_and_is_destroyed() {
     rig.cluster.run_pods(&rig.namespace);
     up.wait().succeeds().never_says("warning");
     rig.ok(SETTLED);
+    let report = json!({"status": {"collisionCount": 1}});
+    rig.cluster
+        .request("PATCH", &rig.path_of("apps/v1", "deployments/hello/status"), &report)
+        .succeeds();
+    rig.ok(&["drift"]);
     let service = rig.find("v1", "services/hello").unwrap();
     assert_eq!(rig.outputs()["address"], service["spec"]["clusterIP"]);
     rig.ok(&["destroy", "--yes", "--skip-preview"]);

@@ -1,5 +1,7 @@
 //! Each failure gives its cause and leaves a state that the next `up` repairs.
 
+use std::sync::Mutex;
+
 use plumb_testkit::{HttpServer, Json, Reply, free_port, json};
 
 use crate::rig::{Rig, SETTLED, UP, annotated, object, step_of};
@@ -124,6 +126,9 @@ fn assets_and_other_unusable_inputs_are_refused_by_name() {
         .says("`pulumi.com/timeoutSeconds` must be a whole number")
         .says("Pulumi.yaml:");
 
+    rig.declare(&json!({"chart": object("helm.sh/v4:Chart", json!({}))}));
+    rig.run(&["preview"]).fails().says("has no `kubernetes:helm.sh/v4:Chart`");
+
     rig.declare(&json!({"one": account("one", "1")}));
     let stack = rig.read("Pulumi.dev.yaml");
     for (setting, value, message) in [
@@ -141,4 +146,29 @@ fn assets_and_other_unusable_inputs_are_refused_by_name() {
         );
         rig.run(&["preview"]).fails().says(message);
     }
+}
+
+#[test]
+fn a_create_whose_answer_is_lost_is_found_by_its_field_manager() {
+    let (rig, made) = (Rig::new(), Mutex::new(None));
+    let server = HttpServer::start(move |request, _| {
+        let mut made = made.lock().unwrap();
+        let kinds =
+            json!([{"name": "serviceaccounts", "kind": "ServiceAccount", "namespaced": true}]);
+        match (request.url.split_once("fieldManager="), &*made) {
+            (Some((_, query)), _) => {
+                let mut object: Json = serde_json::from_slice(&request.body).unwrap();
+                object["metadata"]["managedFields"] = json!([{"manager": query.split('&').next()}]);
+                Reply::json(201, made.insert(object)).cut_off()
+            }
+            _ if request.url.ends_with("/api") => Reply::json(200, &json!({"kind": "APIVersions"})),
+            _ if request.url.ends_with("/api/v1") => Reply::json(200, &json!({"resources": kinds})),
+            (_, Some(object)) => Reply::json(200, object),
+            (_, None) => Reply::status(404),
+        }
+    });
+    rig.set_kubeconfig(&at_server(&rig, server.url()));
+    rig.deploy(&json!({"one": account("one", "1")}));
+    assert_eq!(rig.export().resource("one")["id"], format!("{}/one", rig.namespace));
+    assert_eq!(server.urls().iter().filter(|url| url.contains("fieldManager")).count(), 1);
 }

@@ -1,6 +1,6 @@
 //! The components of `yaml/v2`, and custom resources.
 
-use plumb_testkit::{HttpServer, Json, Reply, json};
+use plumb_testkit::{HttpServer, Json, Reply, json, wait_until};
 
 use crate::rig::{Rig, SETTLED, UP, object, step_of};
 
@@ -117,4 +117,45 @@ fn definitions_namespaces_and_their_objects_deploy_in_one_run_from_any_source() 
         )),
         None
     );
+}
+
+#[test]
+fn a_yaml_program_names_a_custom_kind_and_its_patch_as_types() {
+    let rig = Rig::new();
+    let group = format!("{}.example.com", rig.namespace);
+    let mut manifest = definition(&group, "Gadget", "Cluster");
+    manifest.as_object_mut().unwrap().remove("status");
+    let label =
+        json!({"metadata": {"name": "${gadget.metadata.name}", "labels": {"patched": "yes"}}});
+    let mut all = json!({
+        "definition": object("apiextensions.k8s.io/v1:CustomResourceDefinition", manifest),
+        "gadget": object(&format!("{group}/v1:Gadget"), json!({"metadata": {"name": "one"}, "spec": {"size": "10%"}})),
+        "label": object(&format!("{group}/v1:GadgetPatch"), label),
+    });
+    // With no `dependsOn`, the create waits for its kind.
+    rig.declare(&all);
+    rig.ok(&["up", "--yes"]).never_says("warning");
+    rig.ok(SETTLED);
+    let path = format!("/apis/{group}/v1/gadgets/one");
+    let live = rig.cluster.get(&path).unwrap();
+    assert_eq!(
+        (&live["spec"]["size"], &live["metadata"]["labels"]["patched"]),
+        (&json!("10%"), &json!("yes"))
+    );
+    assert_eq!(rig.export().resource("gadget")["id"], "one");
+
+    // The object outlives the version that it was made in.
+    all["definition"]["properties"]["spec"]["versions"][0]["storage"] = false.into();
+    all["definition"]["properties"]["spec"]["versions"][0]["served"] = false.into();
+    let next = definition(&group, "Gadget", "Cluster")["spec"]["versions"][0]
+        .to_string()
+        .replace("\"v1\"", "\"v2\"");
+    all["definition"]["properties"]["spec"]["versions"]
+        .as_array_mut()
+        .unwrap()
+        .push(next.parse().unwrap());
+    rig.deploy(&all);
+    wait_until("v1 is gone", || rig.cluster.get(&format!("/apis/{group}/v1")).is_none());
+    rig.ok(&["refresh", "--yes"]);
+    assert_eq!(rig.export().resource("gadget")["outputs"]["apiVersion"], format!("{group}/v2"));
 }

@@ -1,10 +1,10 @@
 //! Programs on Pulumi's published SDKs, and the state that Pulumi's provider writes.
 
-use plumb_testkit::{Json, json};
+use plumb_testkit::{Json, json, tools};
 
 use crate::manifests::definition;
 use crate::objects::web;
-use crate::rig::{Rig, SETTLED, UP, object};
+use crate::rig::{Rig, SETTLED, UP, annotated, object, step_of};
 
 const MANIFEST: &str =
     "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: NAME}\ndata: {from: file}\n";
@@ -96,7 +96,7 @@ fn a_python_program_runs_unchanged() {
     assert!(rig.files_containing("open-sesame").is_empty());
 }
 
-/// Pulumi's provider creates with a POST under a manager of another name than the one it stores,
+/// Pulumi's provider, in its later releases, creates with a POST under a manager of another name than the one it stores,
 /// and stores the inputs in the server's spelling.
 fn as_pulumi_made_it(rig: &Rig, resource: &mut Json, path: &str, inputs: &Json) {
     let created =
@@ -138,11 +138,46 @@ fn the_state_of_pulumis_provider_plans_no_change_and_its_fields_can_be_removed()
 
     all["web"]["properties"]["metadata"]["labels"] = json!({"other": "1"});
     all["web"]["properties"]["spec"]["template"]["spec"]["containers"][0]["image"] = "web:2".into();
+    all["web"]["properties"]["spec"]["template"]["spec"]["containers"][0]["ports"][1]["containerPort"] =
+        54.into();
     rig.declare(&all);
+    assert!(!step_of(&rig.plan(&[]), "web").contains("remote"));
     rig.ok(&["up", "--yes"]).says("1 updated").never_says("warning");
     assert_eq!(
         rig.find("apps/v1", "deployments/web").unwrap()["metadata"]["labels"],
         json!({"other": "1"})
     );
     rig.ok(SETTLED);
+}
+
+#[test]
+fn objects_alternate_between_the_official_provider_and_this_one() {
+    let Some(peer) = tools::pulumi_peer() else { return };
+    if !peer.with_file_name("pulumi-resource-kubernetes").is_file() {
+        let note =
+            b"SKIPPED: objects need the official pulumi-resource-kubernetes beside PULUMI_PEER\n";
+        return std::io::Write::write_all(&mut std::io::stderr(), note).unwrap();
+    }
+    let rig = with_manifests();
+    let pulumi = |arguments: &[&str]| rig.pulumi(&peer, arguments).run().succeeds();
+    let mut all = json!({
+        "web": annotated(web(), "skipAwait", "true"),
+        "login": object("core/v1:Secret", json!({"stringData": {"password": "open-sesame"}})),
+        "file": object("yaml/v2:ConfigFile", json!({"file": "new.yaml"})),
+        "patch": object("core/v1:NamespacePatch", json!({"metadata": {"name": rig.namespace, "labels": {"a": "1"}}})),
+    });
+    all["web"]["properties"]["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]
+        ["cpu"] = "0.5".into();
+    rig.declare(&all);
+    pulumi(&["stack", "init", "dev"]);
+    pulumi(UP);
+    // Only the official provider stores the server's spelling.
+    assert!(rig.export().resource("web")["inputs"].to_string().contains("500m"));
+    rig.assert_clean();
+    rig.ok(SETTLED);
+    all["web"]["properties"]["metadata"]["labels"] = json!({"other": "1"});
+    all["patch"]["properties"]["metadata"]["labels"] = json!({"b": "1"});
+    rig.deploy(&all).says("2 updated");
+    pulumi(SETTLED);
+    pulumi(&["destroy", "--yes", "--skip-preview"]);
 }

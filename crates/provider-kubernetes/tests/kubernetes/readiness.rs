@@ -83,3 +83,28 @@ fn an_interrupted_wait_keeps_the_object_and_a_failed_job_can_be_replaced() {
     up.wait().succeeds();
     rig.ok(SETTLED);
 }
+
+#[test]
+fn a_create_that_was_killed_while_it_waited_is_adopted_with_its_fields() {
+    let rig = Rig::new();
+    let mut all = json!({"store": resource("StatefulSet", "store")});
+    all["store"]["properties"]["metadata"]["labels"] = json!({"round": "1"});
+    rig.declare(&all);
+    let mut up = rig.spawn(UP);
+    up.wait_for_output("waiting for replicas to be ready: 0 of 1");
+    up.kill();
+    rig.run(UP).fails().says("--import-pending-creates");
+    let urn = "urn:pulumi:dev::demo::kubernetes:apps/v1:StatefulSet::store";
+    let id = format!("{}/store", rig.namespace);
+    rig.ok(&["refresh", "--yes", "--import-pending-creates", urn, "--import-pending-creates", &id]);
+    rig.cluster.run_pods(&rig.namespace);
+    all["store"]["properties"]["metadata"]["labels"] = json!({});
+    all["agent"] = resource("DaemonSet", "agent");
+    rig.deploy(&all).says("1 updated").says("1 created");
+    let live = rig.find("apps/v1", "statefulsets/store").unwrap();
+    assert_eq!(
+        (&live["metadata"]["labels"], &live["status"]["readyReplicas"]),
+        (&Json::Null, &json!(1))
+    );
+    rig.ok(SETTLED);
+}

@@ -3,15 +3,14 @@
 //! Only declared fields count. Whoever changes a field takes it over, so one that is still ours and
 //! was last applied with today's value is as the server wants it, however it is spelt.
 
-use std::collections::{BTreeMap, VecDeque};
+mod lists;
 
 use plumb_classify::same_quantity;
 use plumb_model::DiffKind;
-use plumb_value::json::to_revealed_text;
 use plumb_value::{PropertyMap, PropertyPath, Segment, Value};
 
-use super::ownership::{ListType, Owners};
-use crate::tree::{self, child, is_unknown};
+use super::ownership::Owners;
+use crate::tree;
 
 #[derive(Clone, Debug)]
 pub(super) struct Change {
@@ -283,99 +282,4 @@ impl Walk {
             _ => {}
         }
     }
-
-    fn list(&mut self, sides: Sides, mut place: Place) {
-        let (wanted, applied, live) =
-            (items(Some(sides.wanted)), items(sides.applied), items(sides.live));
-        let list_type = place.owners.list_type();
-        if !matches!(list_type, ListType::Atomic) {
-            return self.keyed_list(sides, &list_type, &place);
-        }
-        if place.whole == Whole::No {
-            place.whole = if place.is_ours() { Whole::Ours } else { Whole::Other };
-        }
-        // Admission may have added elements, as it adds tolerations to a pod.
-        let is_settled = place.whole == Whole::Ours && sides.was_applied();
-        if wanted.len() != live.len() {
-            return if is_settled { () } else { self.note_value(sides.live, Grounds::Differs) };
-        }
-        let (start, is_aligned) = (self.changes.len(), applied.len() == wanted.len());
-        for (index, (wanted, live)) in wanted.iter().zip(live).enumerate() {
-            let sides = Sides { wanted, applied: applied.get(index), live: Some(live) };
-            let place = Place { owners: Owners::default(), ..place };
-            self.within(Segment::Index(index), |walk| walk.value(sides, place));
-        }
-        if !is_aligned
-            && !applied.is_empty()
-            && place.whole == Whole::Ours
-            && self.changes.len() == start
-        {
-            self.note_value(sides.live, Grounds::Differs);
-        }
-    }
-
-    fn keyed_list(&mut self, sides: Sides, list_type: &ListType, place: &Place) {
-        let (wanted, applied, live) =
-            (items(Some(sides.wanted)), items(sides.applied), items(sides.live));
-        let (in_live, in_applied) =
-            (pair(wanted, live, list_type), pair(wanted, applied, list_type));
-        let mut is_kept = vec![false; live.len()];
-        in_live.iter().flatten().for_each(|index| is_kept[*index] = true);
-        let owners = |index: usize| place.owners.element(list_type, &live[index]);
-        let is_dropped = |index: &usize| !is_kept[*index] && owners(*index).is_ours();
-        let dropped: Vec<_> =
-            pair(applied, live, list_type).into_iter().flatten().filter(is_dropped).collect();
-        let is_in_order = matches!(list_type, ListType::Set) || in_live.is_sorted();
-        if in_live.contains(&None) || !dropped.is_empty() || !is_in_order {
-            dropped.into_iter().for_each(|index| is_kept[index] = true);
-            let found = live
-                .iter()
-                .zip(is_kept)
-                .filter(|(_, is_kept)| *is_kept)
-                .map(|(item, _)| item.clone());
-            let grounds =
-                if wanted.iter().any(is_unknown) { Grounds::Unknown } else { Grounds::Differs };
-            return self.note(DiffKind::Update, Some(found.collect::<Vec<_>>().into()), grounds);
-        }
-        for (index, position) in in_live.into_iter().flatten().enumerate() {
-            let applied = in_applied[index].map(|position| &applied[position]);
-            let sides = Sides { wanted: &wanted[index], applied, live: Some(&live[position]) };
-            self.within_each(Segment::Index(index), Segment::Index(position), |walk| {
-                walk.value(sides, Place { owners: owners(position), ..*place })
-            });
-        }
-    }
-}
-
-/// For each of `elements`, the index of the one in `others` that has its key.
-fn pair(elements: &[Value], others: &[Value], list_type: &ListType) -> Vec<Option<usize>> {
-    let key = |element: &Value| match list_type {
-        ListType::Keyed(keys) => keys.iter().map(|key| key_text(element, key)).collect(),
-        _ => vec![Some(to_revealed_text(element))],
-    };
-    let mut unpaired: BTreeMap<Vec<Option<String>>, VecDeque<usize>> = BTreeMap::new();
-    others
-        .iter()
-        .enumerate()
-        .for_each(|(index, other)| unpaired.entry(key(other)).or_default().push_back(index));
-    let keys: Vec<_> = elements.iter().map(key).collect();
-    let mut pairs: Vec<_> = keys.iter().map(|key| unpaired.get_mut(key)?.pop_front()).collect();
-    // The server gives a default to a key field that was left out.
-    for (key, pair) in keys.iter().zip(&mut pairs) {
-        if pair.is_none() && key.contains(&None) && key.iter().any(Option::is_some) {
-            let fits = |other: &[Option<String>]| {
-                key.iter().zip(other).all(|(own, other)| own.is_none() || own == other)
-            };
-            *pair = unpaired
-                .iter_mut()
-                .filter(|(other, _)| fits(other))
-                .find_map(|(_, rest)| rest.pop_front());
-        }
-    }
-    pairs
-}
-
-fn key_text(element: &Value, key: &str) -> Option<String> {
-    let default = || (key == "protocol").then(|| "\"TCP\"".to_owned());
-    child(element, key).map(to_revealed_text).or_else(default)
 }
