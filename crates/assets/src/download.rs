@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use plumb_diag::Diagnostic;
+use plumb_limits::Limit;
 use plumb_net::{Request, Url};
 use plumb_value::{Archive, ArchiveEntry, ArchiveSource, Asset, AssetSource, Value};
 use tempfile::NamedTempFile;
+
+const DOWNLOAD: Limit = Limit::new(Limit::ARCHIVE.bytes(), "a download");
 
 /// Downloads each HTTP URI that an asset or archive needs, once.
 pub async fn fetch_all(item: &Value) -> Result<BTreeMap<String, NamedTempFile>, Diagnostic> {
@@ -67,7 +70,10 @@ enum Failure {
 async fn fetch(url: &Url) -> Result<NamedTempFile, Failure> {
     let mut response = Request::get(url.clone()).send().await?;
     let mut file = NamedTempFile::new()?;
+    let (announced, mut received) = (response.length().unwrap_or(0), 0);
     while let Some(chunk) = response.chunk().await? {
+        received += chunk.len() as u64;
+        DOWNLOAD.admit("it", announced.max(received))?;
         file.write_all(&chunk)?;
     }
     Ok(file)

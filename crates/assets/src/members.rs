@@ -5,6 +5,7 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 use fs_err::File;
+use plumb_limits::Limit;
 use plumb_value::{Archive, ArchiveEntry, ArchiveSource, Asset, AssetSource};
 
 use crate::content::{self, Format, Packed, Sources, invalid};
@@ -81,26 +82,27 @@ fn of_folder(folder: &Path, prefix: &[u8], visit: &mut Visit) -> io::Result<()> 
 }
 
 fn of_tar(reader: impl Read, visit: &mut Visit) -> io::Result<()> {
-    for entry in tar::Archive::new(reader).entries()? {
-        let mut entry = entry?;
+    Limit::ARCHIVE.visit_tar(reader, |mut entry| {
         let name = entry.path_bytes().into_owned();
         let kind = entry.header().entry_type();
         if kind.is_dir() || (kind.is_file() && name.ends_with(b"/")) {
-            continue;
+            return Ok(());
         }
         if !kind.is_file() {
             let name = String::from_utf8_lossy(&name);
             return Err(invalid(format!("its member {name} is neither a file nor a folder")));
         }
-        visit(&clean(&name), entry.size(), &mut entry)?;
-    }
-    Ok(())
+        visit(&clean(&name), entry.size(), &mut entry)
+    })
 }
 
 fn of_zip(file: File, visit: &mut Visit) -> io::Result<()> {
     let mut archive = zip::ZipArchive::new(BufReader::new(file))?;
+    let mut total = 0_u64;
     for index in 0..archive.len() {
         let mut member = archive.by_index(index)?;
+        total = total.saturating_add(member.size());
+        Limit::ARCHIVE.admit_unpacked(total)?;
         let folder_mode = member.unix_mode().is_some_and(|mode| mode & 0o170_000 == 0o040_000);
         if !folder_mode && !member.name_raw().ends_with(b"/") {
             visit(&clean(member.name_raw()), member.size(), &mut member)?;

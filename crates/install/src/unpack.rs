@@ -7,25 +7,23 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
+use plumb_limits::Limit;
 use tar::EntryType;
 
-/// The largest plugins unpack to about 1 GiB.
-pub const MOST_BYTES: u64 = 8 << 30;
-const MOST_ENTRIES: usize = 1_000_000;
+pub const MOST_BYTES: u64 = Limit::ARCHIVE.bytes();
 
 /// Unpacks a `.tar.gz` into the empty folder `into`.
 pub(crate) fn archive(compressed: impl Read, into: &Path) -> io::Result<()> {
-    archive_within(compressed, into, MOST_BYTES)
+    archive_within(compressed, into, Limit::ARCHIVE)
 }
 
-fn archive_within(compressed: impl Read, into: &Path, limit: u64) -> io::Result<()> {
-    let mut archive = tar::Archive::new(MultiGzDecoder::new(compressed).take(limit));
-    let outcome = extract(&mut archive, into);
-    let mut rest = archive.into_inner();
+fn archive_within(compressed: impl Read, into: &Path, limit: Limit) -> io::Result<()> {
+    let mut rest = MultiGzDecoder::new(compressed).take(limit.bytes() + 1);
+    let outcome = extract(&mut rest, into, limit);
     // The gzip checksum comes after the last entry.
     let outcome = outcome.and_then(|()| io::copy(&mut rest, &mut io::sink()));
     match outcome {
-        _ if rest.limit() == 0 => Err(refuse(format!("it unpacks to {limit} bytes or more"))),
+        _ if rest.limit() == 0 => limit.admit_unpacked(limit.bytes() + 1),
         Err(error) if is_damage(&error) => {
             Err(refuse(format!("the archive is damaged or not a .tar.gz: {error}")))
         }
@@ -38,16 +36,12 @@ fn is_damage(error: &io::Error) -> bool {
     matches!(error.kind(), InvalidInput | Other | UnexpectedEof)
 }
 
-fn extract(archive: &mut tar::Archive<impl Read>, into: &Path) -> io::Result<()> {
+fn extract(archive: impl Read, into: &Path, limit: Limit) -> io::Result<()> {
     let mut links = Vec::new();
-    for (index, entry) in archive.entries()?.enumerate() {
-        if index == MOST_ENTRIES {
-            return Err(refuse(format!("the archive has over {MOST_ENTRIES} entries")));
-        }
-        let mut entry = entry?;
+    limit.visit_tar(archive, |mut entry| {
         let kind = entry.header().entry_type();
         if kind == EntryType::XGlobalHeader {
-            continue;
+            return Ok(());
         }
         let name = confined(&entry.path()?)?;
         let path = into.join(&name);
@@ -68,7 +62,8 @@ fn extract(archive: &mut tar::Archive<impl Read>, into: &Path) -> io::Result<()>
             }
             _ => return Err(refuse(format!("{name:?} is not a file, folder or link"))),
         }
-    }
+        Ok(())
+    })?;
     links.into_iter().try_for_each(|(target, path)| fs_err::os::unix::fs::symlink(target, path))
 }
 
@@ -140,8 +135,9 @@ mod tests {
     fn an_archive_that_unpacks_to_too_much_is_refused() {
         let bytes = Tarball::new().file("zeros", [0; 100_000]).finish();
         let into = tempfile::tempdir().unwrap();
-        let error = archive_within(&bytes[..], into.path(), 50_000).unwrap_err();
-        assert_eq!(error.to_string(), "it unpacks to 50000 bytes or more");
-        archive_within(&bytes[..], into.path(), 200_000).unwrap();
+        let within = |limit| archive_within(&bytes[..], into.path(), Limit::new(limit, "a test"));
+        let error = within(50_000).unwrap_err().to_string();
+        assert_eq!(error, "its unpacked content is larger than 50000 bytes, the limit for a test");
+        within(200_000).unwrap();
     }
 }
