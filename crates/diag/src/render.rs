@@ -2,6 +2,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use crate::{Diagnostic, Severity};
 
+/// Drawing a line takes time by its length, and minified JSON has one line for all its faults.
+const LONGEST_QUOTED_LINE: usize = 4096;
+
 impl Diagnostic {
     /// The full form for a person: cause, position, the source line and the hint.
     pub fn render(&self, color: bool) -> String {
@@ -14,7 +17,7 @@ impl Diagnostic {
         let mut group = Group::with_title(level.secondary_title(printable(&self.message)));
         if let Some(span) = &self.span {
             let (file, line) = (span.file(), span.line_range());
-            group = if file.may_quote(&line) {
+            group = if line.len() <= LONGEST_QUOTED_LINE && file.may_quote(&line) {
                 let text = file.text()[line.clone()].trim_end_matches('\r');
                 let within = |offset: usize| (offset - line.start).min(text.len());
                 let marked = AnnotationKind::Primary

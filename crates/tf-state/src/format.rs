@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use plumb_diag::{Diagnostic, SourceFile};
+use plumb_diag::{Diagnostic, JsonFault, SourceFile};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value as Json;
@@ -96,6 +96,12 @@ pub(crate) fn parse(source: &Arc<SourceFile>) -> Result<File<'_>, Diagnostic> {
     let name = source.name();
     let refuse =
         |cause: &str, hint: &str| Err(Diagnostic::error(format!("{name} {cause}")).with_hint(hint));
+    // Configuration, which is often given by mistake, has comments too.
+    if source.text().contains("\"version\"")
+        && let Some(fault) = JsonFault::find(source.text())
+    {
+        return Err(fault.report("the Terraform state", source));
+    }
     if !source.text().trim_start().starts_with('{') {
         let cause =
             if source.text().trim().is_empty() { "is empty" } else { "is not a Terraform state" };

@@ -11,9 +11,13 @@ use crate::{Entry, Node, Style, View, events, syntax_error};
 
 /// Bounds the recursion of everything that walks a tree, aliases expanded.
 pub(crate) const MAX_DEPTH: usize = 128;
-/// Aliases may add this much to a document, plus `GROWTH_PER_BYTE` for each byte of the file.
-const MAX_GROWTH: usize = 64 << 20;
+/// Aliases may add this much to a document, plus `GROWTH_PER_BYTE` for each byte of the file,
+/// up to `MAX_GROWTH`.
+const BASE_GROWTH: usize = 64 << 20;
 const GROWTH_PER_BYTE: usize = 100;
+const MAX_GROWTH: usize = 512 << 20;
+/// A generator gone wrong can write millions.
+const MAX_DUPLICATES_SHOWN: usize = 100;
 /// What a node counts for, beside its text.
 const NODE_WEIGHT: usize = 64;
 
@@ -162,10 +166,14 @@ impl<'a> Builder<'a> {
         };
         self.check_depth(size.depth, &range)?;
         self.growth += size.weight;
-        if self.growth
-            > MAX_GROWTH.saturating_add(GROWTH_PER_BYTE.saturating_mul(self.file.text().len()))
-        {
-            return Err(Diagnostic::error("aliases make this document too large")
+        let earned = GROWTH_PER_BYTE.saturating_mul(self.file.text().len());
+        let limit = BASE_GROWTH.saturating_add(earned).min(MAX_GROWTH);
+        if self.growth > limit {
+            let message = format!(
+                "aliases make this document too large: the limit is {} MiB of expansion",
+                limit >> 20
+            );
+            return Err(Diagnostic::error(message)
                 .at(span)
                 .with_hint("look for anchors that repeat other aliases many times"));
         }
@@ -245,7 +253,7 @@ impl<'a> Builder<'a> {
         let mut first_uses = BTreeMap::new();
         for entry in entries {
             let first: &Node = first_uses.entry(entry.name()).or_insert(&entry.key);
-            if !std::ptr::eq(first, &entry.key) {
+            if !std::ptr::eq(first, &entry.key) && self.problems.len() < MAX_DUPLICATES_SHOWN {
                 let (name, line) = (entry.name(), first.span.line());
                 self.problems.push(
                     Diagnostic::error(format!(
