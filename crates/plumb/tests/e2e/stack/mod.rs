@@ -6,7 +6,7 @@ mod login;
 mod no_setup;
 mod passphrases;
 mod peer;
-mod prompts;
+pub mod prompts;
 mod reports;
 mod transfer;
 

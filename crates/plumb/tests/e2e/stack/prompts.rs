@@ -9,7 +9,7 @@ use plumb_testkit::{PASSPHRASE, Sandbox, json, wait_until};
 use super::{listed, project, secret, selected, with_outputs, with_stack};
 
 /// Types each answer once its question shows. Returns whether plumb succeeded, and the screen.
-fn converse(sandbox: &Sandbox, arguments: &str, exchanges: &[(&str, &str)]) -> (bool, String) {
+pub fn converse(sandbox: &Sandbox, arguments: &str, exchanges: &[(&str, &str)]) -> (bool, String) {
     let line = format!("stty rows 24 cols 200; tty >terminal; \"$PLUMB\" {arguments}");
     let script = sandbox.command("script", &["-qec", &line, "/dev/null"]);
     let script = script.env("PLUMB", env!("CARGO_BIN_EXE_plumb")).env("TERM", "xterm");
