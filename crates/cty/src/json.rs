@@ -23,7 +23,9 @@ pub(crate) fn parse(text: &[u8]) -> Result<Value, Error> {
 
 fn parse_raw(raw: &RawValue, depth: usize) -> Result<Value, Error> {
     if depth > MAX_DEPTH {
-        return Err(Error::new("the JSON is nested too deeply"));
+        return Err(Error::new(format!(
+            "the JSON is nested too deeply: the limit is {MAX_DEPTH} levels"
+        )));
     }
     let text = raw.get();
     Ok(match text.as_bytes().first() {

@@ -87,7 +87,9 @@ struct Reader<'a>(&'a [u8]);
 impl<'a> Reader<'a> {
     fn value(&mut self, ty: &Type, depth: usize) -> Result<Cty, Error> {
         if depth > MAX_DEPTH {
-            return Err(Error::new("the value is nested too deeply"));
+            return Err(Error::new(format!(
+                "the value is nested too deeply: the limit is {MAX_DEPTH} levels"
+            )));
         }
         Ok(match (ty, self.token()?) {
             (_, Token::Null) => Cty::Null,

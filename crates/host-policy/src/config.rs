@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use plumb_diag::{Diagnostic, Diagnostics, SourceFile, Span};
+use plumb_diag::{Diagnostic, Diagnostics, JsonFault, SourceFile, Span};
+use plumb_limits::Limit;
 use plumb_value::{PropertyPath, Segment};
 use plumb_yaml::Node;
 use serde_json::Value as Json;
@@ -28,7 +29,8 @@ pub(crate) type Resolved = BTreeMap<String, (Level, Properties)>;
 
 impl PackConfig {
     pub fn read(path: &Path) -> Result<Self, Diagnostics> {
-        let bytes = fs_err::read(path).map_err(|error| Diagnostic::error(error.to_string()))?;
+        let bytes =
+            Limit::SETTINGS.read(path).map_err(|error| Diagnostic::error(error.to_string()))?;
         let name = path.display().to_string();
         PackConfig::parse(&name, plumb_diag::decode(&name, bytes)?.text)
     }
@@ -42,8 +44,12 @@ impl PackConfig {
             return Ok(PackConfig::default());
         }
         let file = SourceFile::new(name, text);
+        if let Some(fault) = JsonFault::find(file.text()) {
+            return Err(fault.report("the policy configuration", &file).into());
+        }
         let policies: Properties = serde_json::from_str(file.text()).map_err(|error| {
-            let cause = error.to_string();
+            let cause = (error.to_string())
+                .replace("recursion limit exceeded", "values are nested more than 127 levels deep");
             let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
             Diagnostic::error(format!("cannot read the policy configuration: {cause}"))
                 .at(file.span_at(error.line(), error.column().max(1)))

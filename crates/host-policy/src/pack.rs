@@ -48,7 +48,8 @@ impl Pack {
                 .into());
         };
         let name = path.strip_prefix(".").unwrap_or(&path).display().to_string();
-        let text = plumb_diag::decode(&name, fs_err::read(&path).map_err(failure)?)?.text;
+        let bytes = plumb_limits::Limit::SETTINGS.read(&path).map_err(failure)?;
+        let text = plumb_diag::decode(&name, bytes)?.text;
         let manifest = plumb_yaml::parse(&SourceFile::new(name, text))?;
         let folder = fs_err::canonicalize(folder).map_err(failure)?;
         let workspace = Workspace::read(&manifest, &folder, environment)?;

@@ -46,7 +46,11 @@ pub(crate) async fn drive(
 async fn read_files(reads: Vec<(Ticket, PathBuf)>) -> Vec<(Ticket, Reply)> {
     let (tickets, paths): (Vec<_>, Vec<_>) = reads.into_iter().unzip();
     // Not `fs_err`, whose errors name the path: it may be a secret.
-    let read = |path| std::fs::read(path).map_err(|cause| cause.to_string());
+    let read = |path: PathBuf| {
+        std::fs::File::open(path)
+            .and_then(|file| plumb_limits::Limit::PROGRAM_INPUT.read_open("it", file))
+            .map_err(|cause| cause.to_string())
+    };
     let contents = tokio::task::spawn_blocking(move || paths.into_iter().map(read).collect()).await;
     let contents: Vec<_> =
         contents.unwrap_or_else(|cause| vec![Err(cause.to_string()); tickets.len()]);

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use plumb_diag::{Diagnostic, Diagnostics, SourceFile};
+use plumb_limits::Limit;
 use plumb_project::Project;
 use plumb_yaml::Node;
 
@@ -78,7 +79,7 @@ pub(crate) fn shown(project: &Project, root: &Path, path: &Path) -> String {
 
 /// `None` if there is no such file.
 pub(crate) fn read(path: &Path, name: &str) -> Result<Option<Node>, Diagnostics> {
-    match fs_err::read(path) {
+    match Limit::SETTINGS.read(path) {
         Ok(bytes) => parse(name, bytes).map(Some),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(Diagnostic::error(error.to_string()).into()),
@@ -86,6 +87,9 @@ pub(crate) fn read(path: &Path, name: &str) -> Result<Option<Node>, Diagnostics>
 }
 
 pub(crate) fn parse(name: &str, bytes: Vec<u8>) -> Result<Node, Diagnostics> {
+    // A compiler's output has not been measured yet.
+    let admitted = Limit::SETTINGS.admit(name, bytes.len() as u64);
+    admitted.map_err(|error| Diagnostic::error(error.to_string()))?;
     let decoded = plumb_diag::decode(name, bytes)?;
     plumb_yaml::parse(&SourceFile::new(name, decoded.text))
 }

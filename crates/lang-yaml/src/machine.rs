@@ -57,6 +57,8 @@ pub struct Evaluation<'a> {
     registering: BTreeMap<usize, Planned>,
     outputs: PropertyMap,
     unfinished: usize,
+    /// Of the large texts that variables have computed.
+    text_bytes: usize,
     complete: bool,
     effects: Vec<Effect>,
     problems: Diagnostics,
@@ -98,6 +100,7 @@ impl<'a> Evaluation<'a> {
             registering: BTreeMap::new(),
             outputs: PropertyMap::new(),
             unfinished: count,
+            text_bytes: 0,
             complete: false,
             effects: Vec::new(),
             problems: Diagnostics::default(),
@@ -175,8 +178,9 @@ impl<'a> Evaluation<'a> {
         let answers = self.waiting.remove(&index).unwrap_or_default().answers;
         let checking = self.findings.is_some();
         let mut attempt = Attempt::new(self.program, item, root, &self.values, &answers, checking);
+        attempt.text_bytes = self.text_bytes;
         let product = attempt.produce();
-        let Attempt { problems, questions, secrets, .. } = attempt;
+        let Attempt { problems, questions, secrets, text_bytes, .. } = attempt;
         let failed = problems.has_errors();
         if !questions.is_empty() && (checking || !failed) {
             self.waiting.insert(index, Waiting { answers, unanswered: questions.len() });
@@ -185,6 +189,9 @@ impl<'a> Evaluation<'a> {
                 .for_each(|(question, request)| self.ask(index, question, request));
         }
         self.problems.extend(problems);
+        if matches!(item.kind, ItemKind::Variable(_)) {
+            self.text_bytes = text_bytes;
+        }
         if let Some(findings) = &mut self.findings {
             let value = findings.note(self.program, index, product, secrets);
             return self.settle(index, value);

@@ -14,6 +14,8 @@ use crate::transport::{self, builder, within};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Bytes a second. An upload's progress cannot be seen, so it is allowed the time for this pace.
 const SLOWEST_UPLOAD: u64 = 50_000;
+/// As large as a state may be.
+const LARGEST_ANSWER: u64 = 2 << 30;
 
 #[derive(Clone)]
 #[must_use]
@@ -146,7 +148,13 @@ impl Call {
         let mut response = within(self.timeout + upload, url, "cannot reach it", sent).await?;
         let mut body = Vec::new();
         let cut_off = "the answer was cut off";
+        let announced = response.content_length().unwrap_or(0);
         while let Some(chunk) = within(self.timeout, url, cut_off, response.chunk()).await? {
+            if announced.max((body.len() + chunk.len()) as u64) > LARGEST_ANSWER {
+                let size = LARGEST_ANSWER >> 30;
+                let reason = format!("it is larger than {size} GiB, the limit for an answer");
+                return Err(Error::refused(url, reason));
+            }
             body.extend_from_slice(&chunk);
         }
         let (status, headers) = (response.status().as_u16(), response.headers().clone());

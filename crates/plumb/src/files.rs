@@ -1,8 +1,10 @@
 //! Small files that must never be seen half written.
 
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::path::Path;
 
+use plumb_limits::Limit;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -16,7 +18,11 @@ pub enum Readers {
 }
 
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
-    Ok(unless_missing(fs_err::read(path))?)
+    Ok(unless_missing(Limit::SETTINGS.read(path))?)
+}
+
+pub fn read_stdin(limit: Limit) -> io::Result<Vec<u8>> {
+    limit.read_open("standard input", io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
 pub fn remove_if_present(path: &Path) -> Result {
@@ -35,7 +41,8 @@ pub fn read_json<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     let Some(bytes) = read_if_present(path)?.filter(|bytes| !bytes.is_empty()) else {
         return Ok(T::default());
     };
-    serde_json::from_slice(&bytes).map_err(|error| {
+    let text = plumb_diag::decode(&path.display().to_string(), bytes)?.text;
+    serde_json::from_str(&text).map_err(|error| {
         // The parser's own message may quote a token.
         let place = format!("{}:{}:{}", path.display(), error.line(), error.column());
         Error::new(format!("{place}: the file is damaged")).with_hint("repair or delete it")

@@ -7,6 +7,7 @@ mod commands;
 mod compatibility;
 mod context;
 mod error;
+mod export_file;
 mod files;
 mod format;
 mod logging;

@@ -1,5 +1,6 @@
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 
+use plumb_limits::Limit;
 use ruzstd::decoding::StreamingDecoder;
 use ruzstd::encoding::CompressionLevel;
 
@@ -24,6 +25,8 @@ impl Compression {
     }
 
     pub(crate) fn compress(self, bytes: Vec<u8>) -> io::Result<Vec<u8>> {
+        // What could not be read again must not take the place of what can.
+        Limit::STATE.admit("it", bytes.len() as u64)?;
         match self {
             Self::None => Ok(bytes),
             Self::Gzip => {
@@ -46,20 +49,19 @@ impl Compression {
 }
 
 pub(crate) fn decompress(bytes: Vec<u8>) -> io::Result<Vec<u8>> {
-    let mut plain = Vec::new();
     match bytes[..] {
-        [0x1f, 0x8b, ..] => {
-            _ = flate2::read::MultiGzDecoder::new(&bytes[..]).read_to_end(&mut plain)?
-        }
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+        [0x1f, 0x8b, ..] => Limit::STATE.expand("its content", |plain| {
+            io::copy(&mut flate2::read::MultiGzDecoder::new(&bytes[..]), plain).map(drop)
+        }),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => Limit::STATE.expand("its content", |plain| {
             let mut reader = StreamingDecoder::new(&bytes[..]).map_err(io::Error::other)?;
-            reader.read_to_end(&mut plain)?;
+            io::copy(&mut reader, plain)?;
             let stored = reader.decoder.get_checksum_from_data();
             if stored.is_some() && stored != reader.decoder.get_calculated_checksum() {
                 return Err(io::Error::other("the data does not match its checksum"));
             }
-        }
-        _ => return Ok(bytes),
+            Ok(())
+        }),
+        _ => Ok(bytes),
     }
-    Ok(plain)
 }

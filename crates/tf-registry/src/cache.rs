@@ -8,7 +8,8 @@ use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use plumb_install::{Lock, MOST_BYTES, write_file};
+use plumb_install::{Lock, write_file};
+use plumb_limits::Limit;
 use semver::Version;
 
 use crate::layout::{self, Stored, binary_in, entries};
@@ -78,7 +79,7 @@ impl Workshop {
     /// Returns the hash of the files.
     pub(crate) fn unpack(&self, archive: File) -> io::Result<String> {
         let into = self.folder.join("new");
-        unzip(archive, &into, MOST_BYTES)?;
+        unzip(archive, &into, Limit::ARCHIVE)?;
         let binary = binary_in(&into, &self.name).ok_or_else(|| {
             io::Error::other(format!("the archive holds no terraform-provider-{}", self.name))
         })?;
@@ -111,13 +112,13 @@ impl Drop for Workshop {
 }
 
 /// Makes no links, so nothing can be written through one.
-fn unzip(archive: impl Read + io::Seek, into: &Path, limit: u64) -> io::Result<()> {
+fn unzip(archive: impl Read + io::Seek, into: &Path, limit: Limit) -> io::Result<()> {
     let damaged = |error| io::Error::other(format!("the archive is damaged or not a zip: {error}"));
     let mut archive = zip::ZipArchive::new(archive).map_err(damaged)?;
     if archive.len() > MOST_ENTRIES {
         return Err(io::Error::other(format!("the archive has over {MOST_ENTRIES} entries")));
     }
-    let mut room = limit;
+    let mut total = 0_u64;
     for index in 0..archive.len() {
         let entry = archive.by_index(index).map_err(damaged)?;
         let Some(name) = entry.enclosed_name().filter(|_| !entry.is_symlink()) else {
@@ -131,10 +132,10 @@ fn unzip(archive: impl Read + io::Seek, into: &Path, limit: u64) -> io::Result<(
         }
         let (path, mode) = (into.join(name), entry.unix_mode().unwrap_or(0o644));
         fs_err::create_dir_all(path.parent().unwrap_or(into))?;
-        room -= write_file(&mut entry.take(room), &path, mode)?;
-        if room == 0 {
-            return Err(io::Error::other(format!("the archive unpacks to {limit} bytes or more")));
-        }
+        // The size that the entry claims spares the unpacking, but it may be a lie.
+        limit.admit_unpacked(total.saturating_add(entry.size()))?;
+        total += write_file(&mut entry.take(limit.bytes() - total + 1), &path, mode)?;
+        limit.admit_unpacked(total)?;
     }
     Ok(())
 }
@@ -156,7 +157,7 @@ mod tests {
             writer.write_all(&vec![0; size]).unwrap();
         }
         let root = tempfile::tempdir().unwrap();
-        unzip(writer.finish().unwrap(), &root.path().join("in"), 1000)?;
+        unzip(writer.finish().unwrap(), &root.path().join("in"), Limit::new(1000, "a test"))?;
         hashes::files_in(root.path())
     }
 
@@ -166,7 +167,7 @@ mod tests {
         for (name, size, is_link, expected) in [
             ("../a", 1, false, "leads out"),
             ("a", 1, true, "is a link"),
-            ("a", 5000, false, "unpacks to 1000 bytes or more"),
+            ("a", 5000, false, "larger than 1000 bytes"),
         ] {
             let message = unzip_one(name, size, is_link).unwrap_err().to_string();
             assert!(message.contains(expected), "{message}");

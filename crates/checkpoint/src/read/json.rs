@@ -214,7 +214,8 @@ impl<'a> Reader<'a> {
             return if self.null() { Ok(()) } else { Err(self.expected(what)) };
         }
         if self.depth >= MAX_DEPTH + FRAME_DEPTH {
-            return Err(Fault::new(self.position - 1, "values are nested too deeply"));
+            let message = format!("values are nested too deeply: the limit is {MAX_DEPTH} levels");
+            return Err(Fault::new(self.position - 1, message));
         }
         self.depth += 1;
         let mut more = !self.token(close);

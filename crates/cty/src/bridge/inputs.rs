@@ -124,7 +124,7 @@ impl Converter {
 
     fn value(&mut self, ty: &Type, given: &Value) -> Cty {
         if self.path.0.len() > MAX_DEPTH {
-            return self.refuse("is nested too deeply");
+            return self.refuse(&format!("is nested too deeply: the limit is {MAX_DEPTH} levels"));
         }
         match (ty, given.reveal()) {
             (_, Value::Null) => Cty::Null,
@@ -190,8 +190,10 @@ impl Converter {
 
     /// Lists become tuples and maps objects, as Terraform's literals do.
     fn infer(&mut self, given: &Value) -> (Type, Cty) {
-        if self.path.0.len() > MAX_DEPTH / 2 - 2 {
-            return (Type::Dynamic, self.refuse("is nested too deeply"));
+        let limit = MAX_DEPTH / 2 - 2;
+        if self.path.0.len() > limit {
+            let problem = format!("is nested too deeply: the limit is {limit} levels");
+            return (Type::Dynamic, self.refuse(&problem));
         }
         let ty = match given.reveal() {
             Value::Null => return (Type::Dynamic, Cty::Null),

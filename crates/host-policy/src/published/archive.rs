@@ -6,6 +6,7 @@ use std::path::Path;
 
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
+use plumb_limits::Limit;
 use regex_lite::Regex;
 
 /// Every run of every stack may have to fetch it, and PostgreSQL holds it in one row.
@@ -59,21 +60,12 @@ pub(super) fn pack(folder: &Path) -> io::Result<Vec<u8>> {
 /// Writes files alone, and none outside `folder`.
 pub(super) fn unpack(bytes: &[u8], folder: &Path) -> io::Result<()> {
     fs_err::create_dir_all(folder)?;
-    let mut total = 0;
-    for entry in tar::Archive::new(GzDecoder::new(bytes)).entries()? {
-        let mut entry = entry?;
-        total = entry.size().saturating_add(total);
-        if total > MOST_BYTES
-            || !entry.header().entry_type().is_file()
-            || !entry.unpack_in(folder)?
-        {
-            return Err(io::Error::other(format!(
-                "{} has no place in it",
-                entry.path()?.display()
-            )));
+    Limit::new(MOST_BYTES, "a policy pack").visit_tar(GzDecoder::new(bytes), |mut entry| {
+        if entry.header().entry_type().is_file() && entry.unpack_in(folder)? {
+            return Ok(());
         }
-    }
-    Ok(())
+        Err(io::Error::other(format!("{} has no place in it", entry.path()?.display())))
+    })
 }
 
 /// Dependencies are installed where the pack runs.

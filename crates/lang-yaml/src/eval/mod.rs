@@ -30,6 +30,8 @@ use crate::syntax::{Expr, ExprKind, Item, ItemKind, Part};
 /// that exhausts the stack or the memory.
 const MAX_DEPTH: usize = 128;
 const MAX_SIZE: usize = 400 << 20;
+/// Computed texts of this size share one `MAX_SIZE`, since a chain of variables keeps them all.
+const LARGE_TEXT: usize = 1 << 20;
 
 /// Something that an expression needs from outside.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,6 +68,8 @@ pub(crate) struct Attempt<'a> {
     pub questions: BTreeMap<Question, Option<Request>>,
     /// Text that turned out to be secret.
     pub secrets: Vec<Span>,
+    /// The bytes of the large texts that were computed for variables, and for this item.
+    pub text_bytes: usize,
 }
 
 impl<'a> Attempt<'a> {
@@ -77,8 +81,19 @@ impl<'a> Attempt<'a> {
         answers: &'a BTreeMap<Question, Answer>,
         checking: bool,
     ) -> Self {
-        let (problems, questions, secrets) = Default::default();
-        Attempt { program, item, root, values, answers, checking, problems, questions, secrets }
+        let (problems, questions, secrets, text_bytes) = Default::default();
+        Attempt {
+            program,
+            item,
+            root,
+            values,
+            answers,
+            checking,
+            problems,
+            questions,
+            secrets,
+            text_bytes,
+        }
     }
 
     pub fn produce(&mut self) -> Product {
@@ -182,6 +197,15 @@ impl<'a> Attempt<'a> {
                 datum = self.too_large(&expr.span);
             }
         }
+        if let Kind::Text(text) = &datum.kind
+            && text.len() >= LARGE_TEXT
+            && Arc::strong_count(text) == 1
+        {
+            match self.text_bytes + text.len() {
+                total if total > MAX_SIZE => datum = self.too_large(&expr.span),
+                total => self.text_bytes = total,
+            }
+        }
         datum.span = Some(expr.span.clone());
         datum
     }
@@ -190,7 +214,7 @@ impl<'a> Attempt<'a> {
         let megabytes = MAX_SIZE >> 20;
         let message =
             format!("this value is over {megabytes} MiB or nested over {MAX_DEPTH} levels deep");
-        let hint = "look for variables that repeat or wrap each other many times";
+        let hint = "look for variables that repeat or wrap each other many times; their large texts count together";
         self.fail(Diagnostic::error(message).with_hint(hint), span)
     }
 
@@ -238,7 +262,7 @@ impl<'a> Attempt<'a> {
                     inputs.push(value);
                 }
             }
-            if text.len() > MAX_SIZE {
+            if text.len() >= LARGE_TEXT && self.text_bytes + text.len() > MAX_SIZE {
                 return self.too_large(span);
             }
         }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use plumb_diag::{Encoding, SourceFile};
+use plumb_limits::Limit;
 use plumb_project::Project;
 
 use crate::commands::version;
@@ -11,7 +12,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 
 /// In the order that Pulumi tries them.
-const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
+pub(super) const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
 
 pub struct ProjectFile {
     /// Absolute.
@@ -32,7 +33,11 @@ impl ProjectFile {
         let mut paths = EXTENSIONS.iter().map(|extension| dir.join(format!("Pulumi.{extension}")));
         let Some(path) = paths.find(|path| path.is_file()) else { return Ok(None) };
         tracing::info!(path = %path.display(), "reading the project");
-        let settings = Project::parse(&source(context, &path, fs_err::read(&path)?)?.0)?;
+        for other in paths.filter(|path| path.is_file()) {
+            let (other, read) = (context.relative(&other), context.relative(&path));
+            context.warn(format!("{other} is not read; the project's file is {read}"));
+        }
+        let settings = Project::parse(&source(context, &path, Limit::SETTINGS.read(&path)?)?.0)?;
         settings.check_version(&version::matched())?;
         context.report_all(&settings.warnings);
         Ok(Some(ProjectFile { path, dir: dir.to_owned(), settings }))

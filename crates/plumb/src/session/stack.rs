@@ -91,9 +91,7 @@ impl Stack {
     /// The file's values over the project's: as stored, and decrypted. Writes nothing.
     pub async fn config(&self, file: &StackFile) -> Result<(StackConfig, Config)> {
         let context = &self.session.context;
-        if !file.path.exists() {
-            self.warn_of_missing(file)?;
-        }
+        self.warn_of_unread(file);
         let stored = StackConfig::merge(&self.session.project()?.settings, file)?;
         context.report_all(&stored.warnings);
         let key = if stored.is_encrypted() { self.existing_key(file).await? } else { None };
@@ -106,19 +104,22 @@ impl Stack {
     }
 
     /// As for Pulumi a missing file is an empty one, but the user may have meant another.
-    fn warn_of_missing(&self, file: &StackFile) -> Result {
+    fn warn_of_unread(&self, file: &StackFile) {
         let context = &self.session.context;
         let expected = context.relative(&file.path);
         if self.config_file.is_some() {
-            context.warn(format!("{expected} does not exist, so it gives no configuration"));
-            return Ok(());
+            if !file.path.exists() {
+                context.warn(format!("{expected} does not exist, so it gives no configuration"));
+            }
+            return;
         }
-        let files = self.session.project()?.stack_files()?;
-        if let Some((_, other)) = files.iter().find(|(stack, _)| stack == self.name.name()) {
-            let other = context.relative(other);
-            context.warn(format!("{other} is not read; this stack's file would be {expected}"));
+        let twins = super::project_file::EXTENSIONS.map(|it| file.path.with_extension(it));
+        for twin in twins.iter().filter(|twin| **twin != file.path && twin.is_file()) {
+            context.warn(format!(
+                "{} is not read; this stack's file is {expected}, with the project file's extension",
+                context.relative(twin)
+            ));
         }
-        Ok(())
     }
 
     /// The state, with its secrets sealed. Takes no lock.

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use plumb_limits::Limit;
 
 use self::claim::LocalClaim;
 use crate::blob::{BlobStore, Claim, Listed};
@@ -33,7 +34,12 @@ impl BlobStore for LocalFiles {
 
     async fn get(&self, key: &str) -> io::Result<Option<Vec<u8>>> {
         let path = self.root.join(key);
-        off_thread(move || files::if_present(fs::read(path))).await
+        // Only a run writes its journal, and recovery needs it at any size.
+        if key.ends_with("/journal") {
+            return off_thread(move || files::if_present(fs::read(path))).await;
+        }
+        let read = move || Limit::STATE.read_open("it", File::open(&path)?);
+        off_thread(move || files::if_present(read())).await
     }
 
     async fn list(&self, folder: &str) -> io::Result<Vec<Listed>> {

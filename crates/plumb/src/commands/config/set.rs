@@ -1,15 +1,16 @@
 //! `config set`.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 
+use plumb_limits::Limit;
 use plumb_project::ConfigKey;
 use plumb_value::{Number, Value};
 
 use super::{KeySyntax, encrypt, secrecy};
 use crate::context::Context;
 use crate::error::{Error, Exit, Result};
-use crate::prompt;
 use crate::session::Stack;
+use crate::{files, prompt};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,8 +75,7 @@ fn read_value(context: &Context, secret: bool, raw: bool) -> Result<String> {
             (true, false) => prompt::text(context, "value", None),
         };
     }
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes)?;
+    let mut bytes = files::read_stdin(Limit::SETTINGS)?;
     if !raw {
         bytes.pop_if(|last| *last == b'\n');
     }

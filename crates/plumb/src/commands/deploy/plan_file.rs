@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use plumb_checkpoint::{Document, Secrets};
 use plumb_diag::{Diagnostic, SourceFile};
+use plumb_limits::Limit;
 use plumb_model::{PlannedStep, Selection, StepOp};
 use plumb_state::{ResourceState, Snapshot};
 use serde::{Deserialize, Serialize};
@@ -160,7 +161,7 @@ impl Plan {
 
     pub fn read(path: &Path) -> Result<Plan> {
         let name = path.display().to_string();
-        let bytes = fs_err::read(path)
+        let bytes = (Limit::STATE.read(path))
             .map_err(|error| Error::new(format!("--plan: {error}")).with_hint(HINT))?;
         let file = SourceFile::new(&name, plumb_diag::decode(&name, bytes)?.text);
         let refuse = |cause: &str| {

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use plumb_diag::{Diagnostic, SourceFile};
+use plumb_diag::{Diagnostic, JsonFault, SourceFile};
+use plumb_limits::Limit;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::Result;
@@ -76,7 +77,10 @@ fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
 impl List {
     pub fn read(path: &Path) -> Result<List> {
         let name = path.display().to_string();
-        let text = plumb_diag::decode(&name, fs_err::read(path)?)?.text;
+        let text = plumb_diag::decode(&name, Limit::SETTINGS.read(path)?)?.text;
+        if let Some(fault) = JsonFault::find(&text) {
+            return Err(fault.report("the import list", &SourceFile::new(name, text)).into());
+        }
         serde_json::from_str(&text).map_err(|error| {
             let file = SourceFile::new(name, text.as_str());
             let cause = error.to_string();

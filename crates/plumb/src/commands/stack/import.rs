@@ -1,17 +1,18 @@
 //! `plumb stack import`.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use plumb_checkpoint::{Document, has_open_secrets, is_sealed};
 use plumb_diag::{Diagnostic, Diagnostics, Severity};
+use plumb_limits::Limit;
 use plumb_state::{ResourceState, Snapshot};
 use plumb_store::{Integrity, integrity_errors};
 
 use crate::error::{Error, Result};
 use crate::session::{IfMissing, Key, Session, Stack, StackArg};
+use crate::{export_file, files};
 
 /// More resources than this in one list are counted, not named.
 const MOST_NAMED: usize = 10;
@@ -58,11 +59,9 @@ pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result 
 
 fn read(file: Option<PathBuf>) -> Result<Document> {
     let Some(path) = file else {
-        let mut bytes = Vec::new();
-        std::io::stdin().read_to_end(&mut bytes)?;
-        return Ok(plumb_checkpoint::decode("standard input", bytes)?);
+        return Ok(export_file::decode("standard input", files::read_stdin(Limit::STATE)?)?);
     };
-    Ok(plumb_checkpoint::decode(&path.to_string_lossy(), fs_err::read(&path)?)?)
+    Ok(export_file::decode(&path.to_string_lossy(), Limit::STATE.read(&path)?)?)
 }
 
 fn dangers(stack: &Stack, document: &Document) -> Vec<String> {

@@ -3,14 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use plumb_checkpoint::{Document, Sealer, Secrets, decode, encode_export};
+use plumb_checkpoint::{Document, Sealer, Secrets, encode_export};
 use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_limits::Limit;
 use plumb_state::Snapshot;
 use plumb_store::{Integrity, StackWriter};
 
 use super::EditArgs;
 use crate::context::{Context, env};
 use crate::error::{Error, Exit, Result};
+use crate::export_file::decode;
 use crate::prompt;
 use crate::session::Stack;
 
@@ -100,7 +102,7 @@ async fn open_in(editor: &str, path: &Path) -> Result {
 }
 
 async fn read_draft(stack: &Stack, path: &Path, stored: &Document) -> Result<Draft> {
-    let snapshot = decode(&path.display().to_string(), fs_err::read(path)?)?.snapshot;
+    let snapshot = decode(&path.display().to_string(), Limit::STATE.read(path)?)?.snapshot;
     let broken = plumb_state::verify(&snapshot).err().unwrap_or_default();
     let invalid = |error| Diagnostic::error(format!("provided state is not valid: {error}"));
     if !broken.is_empty() {

@@ -12,11 +12,11 @@ mod packages;
 mod providers;
 mod undo;
 
-use std::io::Read;
 use std::path::Path;
 
 use jiff::Timestamp;
 use plumb_diag::SourceFile;
+use plumb_limits::Limit;
 use plumb_ports::{Log, LogMessage};
 use plumb_tf_registry::LOCK_FILE;
 use plumb_tf_state::State;
@@ -77,13 +77,10 @@ pub async fn run(context: &Context, request: &Request, wanted: Wanted<'_>) -> Re
 }
 
 fn read(file: &Path) -> Result<State> {
-    let (mut name, mut bytes) = (file.display().to_string(), Vec::new());
-    if name == "-" {
-        name = "standard input".into();
-        std::io::stdin().read_to_end(&mut bytes)?;
-    } else {
-        bytes = fs_err::read(file)?;
-    }
+    let (name, bytes) = match file.to_str() {
+        Some("-") => ("standard input".into(), crate::files::read_stdin(Limit::STATE)?),
+        _ => (file.display().to_string(), Limit::STATE.read(file)?),
+    };
     let text = plumb_diag::decode(&name, bytes)?.text;
     Ok(State::read(&SourceFile::new(name, text))?)
 }
