@@ -23,9 +23,11 @@ pub(super) fn policy_named(name: &str) -> Option<&'static str> {
         .find(|policy| policy.eq_ignore_ascii_case(name))
 }
 
+/// An object that `is_taken` by another resource only loses this one's fields.
 pub(super) async fn delete(
     provider: &Kubernetes,
     request: DeleteRequest,
+    is_taken: bool,
     cx: &Context,
 ) -> ProviderResult<()> {
     let DeleteRequest { urn, id, inputs, outputs, timeout } = request;
@@ -45,7 +47,7 @@ pub(super) async fn delete(
         }
         Err(error) => return Err(failure(error).into()),
     };
-    if notes.class.is_patch {
+    if notes.class.is_patch || is_taken {
         return Ok(release(&remote, &notes, &live).await?);
     }
     let uid = &live["metadata"]["uid"];
@@ -129,7 +131,7 @@ async fn release(remote: &Remote<'_>, notes: &Notes, live: &Json) -> Result<(), 
         json!({"apiVersion": remote.api_version, "kind": class.kind, "metadata": metadata});
     let how = Apply { managers: notes.managers(), is_forced: false, is_dry_run: false };
     let Err(error) = remote.apply(spelling::from_wire(&nothing), how).await else { return Ok(()) };
-    let error = error.doing(format!("release the patched fields of {}", remote.address));
+    let error = error.doing(format!("release its fields of {}", remote.address));
     Err(match error.cause {
         Cause::Answer(422) => error.with_hint("the object needs a field that only this patch sets: hand it to another manager, or set `retainOnDelete`"),
         _ => error,

@@ -14,6 +14,7 @@ mod read;
 mod remote;
 mod spelling;
 mod stored;
+mod successors;
 mod wait;
 mod write;
 
@@ -30,6 +31,7 @@ use plumb_value::{PropertyMap, Urn};
 
 pub(crate) use self::builtin::{add_to_schema, group_of, token_of};
 pub(crate) use self::definitions::{Definitions, defined_by};
+use self::successors::Successors;
 use self::write::Write;
 use crate::Kubernetes;
 
@@ -37,6 +39,7 @@ use crate::Kubernetes;
 pub(crate) struct Objects {
     /// The resources that have been diffed, so that a create of one is a replacement.
     deployed: Mutex<BTreeSet<Urn>>,
+    successors: Successors,
 }
 
 impl Objects {
@@ -73,12 +76,16 @@ impl RawResource<Kubernetes> for Objects {
         cx: &Context,
     ) -> ProviderResult<RemoteObject> {
         let write = Write::creating(provider, &request, cx)?;
-        let may_replace = self.deployed().contains(&request.urn);
         if request.preview {
-            write.preview(&PropertyMap::new(), may_replace).await
-        } else {
-            write.run().await
+            let may_replace = self.deployed().contains(&request.urn);
+            return write.preview(&PropertyMap::new(), may_replace).await;
         }
+        let is_upsert = write.may_take_over() && !write.notes.class.is_patch;
+        let object = write.run().await?;
+        if is_upsert {
+            self.successors.note(&object.outputs);
+        }
+        Ok(object)
     }
 
     async fn read(
@@ -110,6 +117,7 @@ impl RawResource<Kubernetes> for Objects {
         request: DeleteRequest,
         cx: &Context,
     ) -> ProviderResult<()> {
-        delete::delete(provider, request, cx).await
+        let is_taken = self.successors.has_taken(&request.outputs);
+        delete::delete(provider, request, is_taken, cx).await
     }
 }

@@ -11,7 +11,7 @@ use super::spelling;
 use crate::tree::{self, at, child, text_at, unveiled};
 
 const APPLIED: &str = "__inputs";
-const MANAGER: &str = "__fieldManager";
+pub(super) const MANAGER: &str = "__fieldManager";
 const FIRST_VERSION: &str = "__initialApiVersion";
 const MANAGER_PREFIX: &str = "pulumi-kubernetes-";
 /// A copy of the whole manifest, secrets included.

@@ -222,6 +222,11 @@ fn an_existing_object_is_patched_imported_or_upserted_but_never_taken_silently()
     rig.plumb(UP).env("PULUMI_K8S_UPSERT_EXISTING_OBJECTS", "true").run().succeeds();
     assert_eq!(data_of("shared").unwrap(), json!({"theirs": "1", "ours": "3"}));
 
+    // A renamed resource takes its object along.
+    rig.declare(&json!({"renamed": named("core/v1:ConfigMap", "shared", json!({"new": "4"}))}));
+    rig.plumb(UP).env("PULUMI_K8S_UPSERT_EXISTING_OBJECTS", "true").run().succeeds();
+    assert_eq!(data_of("shared").unwrap(), json!({"theirs": "1", "new": "4"}));
+
     // Someone else's object of the same name is not deleted in its place.
     rig.cluster.request("DELETE", &rig.path_of("v1", "configmaps/shared"), &Json::Null).succeeds();
     rig.cluster

@@ -24,7 +24,10 @@ impl Walk {
         // Admission may have added elements, as it adds tolerations to a pod.
         let is_settled = place.whole == Whole::Ours && sides.was_applied();
         if wanted.len() != live.len() {
-            return if is_settled { () } else { self.note_value(sides.live, Grounds::Differs) };
+            if !is_settled {
+                self.note_value(sides.live, Grounds::Differs);
+            }
+            return;
         }
         let (start, is_aligned) = (self.changes.len(), applied.len() == wanted.len());
         for (index, (wanted, live)) in wanted.iter().zip(live).enumerate() {
