@@ -8,6 +8,9 @@ mod causes;
 mod difference;
 mod document;
 mod drift;
+mod fold;
+mod forecast;
+mod html;
 mod json;
 mod markdown;
 pub mod policy;
@@ -15,6 +18,7 @@ mod progress;
 mod properties;
 mod reasons;
 mod report;
+mod setback;
 mod sides;
 mod step;
 mod style;
@@ -31,6 +35,7 @@ use plumb_model::ResourceChanges;
 use plumb_value::Redactor;
 
 pub use drift::judged_by_drift;
+pub use forecast::Forecast;
 pub use json::{EncodedEvent, EventEncoder};
 pub use report::Report;
 pub use why::{Origin, Tracer};
@@ -62,6 +67,9 @@ pub struct Options {
     pub drift: bool,
     /// The lines are for [`Report::markdown`]: without colour, and with signs in the first column.
     pub markdown: bool,
+    /// The columns of the terminal that a person is watching. The tree is folded to fit them, and a
+    /// long one is made easier to take in.
+    pub width: Option<usize>,
 }
 
 /// The command that a run belongs to.

@@ -105,6 +105,10 @@ impl Violation {
 }
 
 impl Policies {
+    pub(crate) fn pack_count(&self) -> usize {
+        self.packs.len()
+    }
+
     pub(crate) fn remarks(&self, urn: &Urn) -> &[String] {
         self.remarks.get(urn).map_or(&[], Vec::as_slice)
     }

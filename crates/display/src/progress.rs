@@ -5,6 +5,7 @@ use std::time::Duration;
 use console::{measure_text_width, truncate_str};
 use plumb_model::{Event, Step, StepOp};
 
+use crate::Action;
 use crate::report::{Entry, Phase, Report};
 use crate::style::{Tone, duration, printable, wording};
 
@@ -17,16 +18,22 @@ const MIN_NAME_WIDTH: usize = 12;
 /// How many slow steps one reminder names.
 const MAX_REMINDED: usize = 10;
 
+/// A shorter wait is not worth a line, which would only flicker.
+const NOTICEABLE: Duration = Duration::from_secs(1);
+
 impl Report {
     /// The lines to paint now, none wider than `width` and at most `height` of them. Its cost
     /// depends on those, and not on the size of the stack.
     pub fn frame(&self, now: Duration, width: usize, height: usize) -> Vec<String> {
         let room = height.saturating_sub(1 + usize::from(self.cancelling));
         let running: Vec<&Entry> = self.running_entries().take(room).collect();
-        let skipped = (self.recent.len() + running.len()).saturating_sub(room);
+        let mut waits = self.waits(&running, now, width);
+        waits.truncate(room - running.len());
+        let skipped = (self.recent.len() + running.len() + waits.len()).saturating_sub(room);
         let recent = self.recent.iter().skip(skipped).map(|index| &self.entries[*index]);
         let mut lines: Vec<String> = (recent.map(|entry| self.entry_line(entry, width)))
             .chain(running.into_iter().map(|entry| self.running_line(entry, now, width)))
+            .chain(waits)
             .chain([self.tally(now)])
             .chain(self.cancelling.then(|| self.options.paint(Tone::Changed, CANCELLING).into()))
             .map(|line| truncate_str(&line, width, "…").into_owned())
@@ -65,11 +72,42 @@ impl Report {
 
     /// For a log that has been silent for a while: what the run is waiting for.
     pub fn reminder(&self, now: Duration) -> Vec<String> {
-        let slowest = self.running_entries().take(MAX_REMINDED);
-        slowest
-            .map(|entry| self.running_line(entry, now, usize::MAX))
+        let slowest: Vec<&Entry> = self.running_entries().take(MAX_REMINDED).collect();
+        (slowest.iter().map(|entry| self.running_line(entry, now, usize::MAX)))
+            .chain(self.waits(&slowest, now, usize::MAX))
             .chain([self.tally(now)])
             .collect()
+    }
+
+    /// The changes that these steps hold up; or what the run waits for if it has no step.
+    fn waits(&self, running: &[&Entry], now: Duration, width: usize) -> Vec<String> {
+        let options = &self.options;
+        let faint = |line: String| options.paint(Tone::Faint, &line).into_owned();
+        let since = |start| Some(now.saturating_sub(start)).filter(|time| *time >= NOTICEABLE);
+        if self.running.is_empty() {
+            let whom = match options.action {
+                Action::Update => "the program or a provider",
+                _ => "a provider",
+            };
+            let line = |time| faint(format!("    waiting {} for {whom}", duration(time)));
+            return since(self.last_end).map(line).into_iter().collect();
+        }
+        let Some(forecast) = self.forecast.as_ref().filter(|_| !self.cancelling) else {
+            return Vec::new();
+        };
+        let line = |entry: &&Entry| {
+            since(entry.started)?;
+            let mut queue = forecast.held_up_by(&entry.step);
+            let first = queue.find(|change| !self.has_begun(change))?;
+            let waits = match queue.len() {
+                0 => "waits".into(),
+                more => format!("and {more} more wait"),
+            };
+            let room = (width.saturating_sub(MARGINS + waits.len() + 4) / 2).max(MIN_NAME_WIDTH);
+            let name = |urn| truncate_str(&options.name(urn), room, "…").into_owned();
+            Some(faint(format!("    {} {waits} for {}", name(&first.urn), name(&entry.step.urn))))
+        };
+        running.iter().filter_map(line).take(MAX_REMINDED).collect()
     }
 
     /// The longest running first.
@@ -109,7 +147,10 @@ impl Report {
     }
 
     fn tally(&self, now: Duration) -> String {
-        let mut tally = format!("    {} done, {} running", self.done, self.running.len());
+        // An update may find steps that its preview could not see.
+        let total = self.forecast.as_ref().map(|it| it.total).filter(|total| *total >= self.done);
+        let of = total.map(|total| format!(" of {total}")).unwrap_or_default();
+        let mut tally = format!("    {}{of} done, {} running", self.done, self.running.len());
         if self.failed > 0 {
             tally += &format!(", {} failed", self.failed);
         }

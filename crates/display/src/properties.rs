@@ -10,6 +10,7 @@ use plumb_value::{
 use similar::{ChangeTag, TextDiff};
 
 use crate::difference::{self, Difference, Effect, is_internal};
+use crate::fold::fold;
 use crate::style::{Tone, counted, printable};
 use crate::{Options, document};
 
@@ -328,14 +329,11 @@ impl<'a> PropertyWriter<'a> {
             true => format!("{sign} {indent}{text}"),
             false => format!("{indent}{sign} {text}"),
         };
-        let mut line = self.options.paint(tone, &line).into_owned();
-        if let Some(remark) = self.remark.take() {
-            line.extend(["  ", &self.options.paint(Tone::Replaced, remark)]);
-        }
-        if let Some(comment) = self.comment.take() {
-            line.extend(["  ", &comment]);
-        }
-        self.lines.push(line);
+        let line = self.options.paint(tone, &line).into_owned();
+        let remark = self.remark.take().map(|remark| self.options.paint(Tone::Replaced, remark));
+        let comment = self.comment.take();
+        let notes = [remark.as_deref(), comment.as_deref()].into_iter().flatten();
+        self.lines.extend(fold(line, notes, &(indent + "    "), self.options.width));
     }
 }
 

@@ -10,7 +10,7 @@ use plumb_state::ResourceState;
 use plumb_value::Urn;
 
 use crate::step::{may_change, shows_skip};
-use crate::{Options, causes};
+use crate::{Forecast, Options, causes};
 
 /// How many finished steps the live display keeps in sight.
 const RECENT_STEPS: usize = 5;
@@ -28,6 +28,9 @@ pub struct Report {
     pub(crate) recent: VecDeque<usize>,
     pub(crate) done: usize,
     pub(crate) failed: usize,
+    /// When a step last ended.
+    pub(crate) last_end: Duration,
+    pub(crate) forecast: Option<Forecast>,
     pub(crate) cancelling: bool,
     pub(crate) policies: crate::policy::Policies,
     /// The root stack with the outputs that this run gave it.
@@ -69,6 +72,8 @@ impl Report {
             recent: VecDeque::new(),
             done: 0,
             failed: 0,
+            last_end: Duration::ZERO,
+            forecast: None,
             cancelling: false,
             policies: Default::default(),
             stack_outputs: None,
@@ -179,6 +184,7 @@ impl Report {
         (entry.step, entry.phase, entry.status) = (weighed, phase, None);
         entry.took = now.saturating_sub(entry.started);
         self.running.remove(&index);
+        self.last_end = now;
         match phase {
             Phase::Failed => self.failed += 1,
             _ if step.urn.is_default_provider() => {}

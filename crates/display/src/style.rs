@@ -9,6 +9,8 @@ use plumb_value::Urn;
 
 use crate::Options;
 
+const MAX_LISTED: usize = 5;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tone {
     Plain,
@@ -138,6 +140,15 @@ pub(crate) fn duration(time: Duration) -> String {
         seconds @ 10..60 => format!("{seconds}s"),
         seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
         seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
+/// The first few, and how many more there are. `None` if there are none.
+pub(crate) fn listed(mut items: impl Iterator<Item = String>) -> Option<String> {
+    let named = items.by_ref().take(MAX_LISTED).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => Some(named).filter(|named| !named.is_empty()),
+        rest => Some(format!("{named} and {rest} more")),
     }
 }
 

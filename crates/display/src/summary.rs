@@ -7,6 +7,7 @@ use plumb_diag::Diagnostic;
 use plumb_model::{Config, Step, StepOp};
 use plumb_value::{PropertyMap, Urn, Value};
 
+use crate::fold::fold;
 use crate::properties::PropertyWriter;
 use crate::report::{Phase, Report};
 use crate::sides::Sides;
@@ -51,7 +52,8 @@ impl Report {
         }
         text += &section(options, "Resources:", self.count_lines(conclusion));
         if let Some(notice) = self.unread_notice() {
-            text += &format!("\n{}\n", options.paint(Tone::Faint, notice));
+            let lines = fold(String::new(), [notice], "", options.width).join("\n");
+            text += &format!("\n{}\n", options.paint(Tone::Faint, lines.trim_start()));
         }
         if !options.preview {
             let heading = options.paint(Tone::Heading, "Duration:");

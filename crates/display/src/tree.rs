@@ -2,12 +2,17 @@
 
 use plumb_model::StepOp;
 
+use crate::fold::{fold, room};
 use crate::report::{Entry, Phase, Report, Row};
-use crate::style::Tone;
-use crate::{Detail, reasons, step};
+use crate::style::{Tone, counted, listed, wording};
+use crate::summary::section;
+use crate::{Action, Detail, Options, reasons, step};
 
 /// Deeper resources are drawn at this depth, or the indentation alone would be quadratic.
 const MAX_DRAWN_DEPTH: usize = 24;
+
+/// More steps than this do not fit on a screen.
+const LONG_TREE: usize = 50;
 
 /// A row that waits to be drawn.
 struct Branch {
@@ -19,7 +24,9 @@ struct Branch {
 impl Report {
     /// The resources with something to tell, and their ancestors. Empty if there are none.
     pub(crate) fn tree(&self) -> String {
-        let shown: Vec<Vec<&Entry>> = self.rows.iter().map(|row| self.shown_entries(row)).collect();
+        let mut shown: Vec<_> = self.rows.iter().map(|row| self.shown_entries(row)).collect();
+        let is_long = self.options.width.is_some() && shown.iter().flatten().count() > LONG_TREE;
+        let footer = if is_long { self.shorten(&mut shown) } else { String::new() };
         let (roots, children) = self.branches(&shown);
         let mut waiting: Vec<Branch> =
             roots.into_iter().rev().map(|row| Branch { row, depth: 0, is_last: true }).collect();
@@ -34,7 +41,33 @@ impl Report {
             let children = children[row].iter().rev().enumerate();
             waiting.extend(children.map(|(at, &row)| Branch { row, depth, is_last: at == 0 }));
         }
-        text
+        text + &footer
+    }
+
+    /// An update leaves out what went as its preview said. A preview leaves out nothing, and ends
+    /// with what it would remove, which has scrolled away. Returns the lines beneath the tree.
+    fn shorten(&self, shown: &mut [Vec<&Entry>]) -> String {
+        let options = &self.options;
+        if !options.preview {
+            let is_foreseen = self.as_foreseen();
+            let is_told =
+                |entry: &mut &Entry| options.detail == Detail::Steps && is_foreseen(entry);
+            let told: usize = shown.iter_mut().map(|row| row.extract_if(.., is_told).count()).sum();
+            let line = format!("    {} went as previewed\n", counted(told, "step"));
+            return if told > 0 { line } else { String::new() };
+        }
+        let mut lines = Vec::new();
+        for op in [StepOp::Delete, StepOp::Replace]
+            .into_iter()
+            .filter(|_| options.action == Action::Update)
+        {
+            let steps = shown.iter().flatten().filter(|entry| entry.step.op == op);
+            let names = listed(steps.map(|entry| options.name(&entry.step.urn).into_owned()));
+            let words = wording(op);
+            let line = names.map(|names| format!("  {:2}{} {names}", words.mark, words.planned));
+            lines.extend(line.map(|line| options.paint(words.tone, &line).into_owned()));
+        }
+        section(options, "Among these:", lines)
     }
 
     /// The roots to draw, and each row's children. Siblings are sorted, since the order of their
@@ -101,25 +134,32 @@ impl Report {
         let faint = |lines: &str| self.options.paint(Tone::Faint, lines).into_owned();
         let (mut lead, beneath) = (faint(&(above + twig)), faint(&(beside.clone() + rail(&forks))));
         let title = self.options.title(&row.urn);
+        let margin = format!("    {beneath}");
+        let narrowed = (self.options.width)
+            .map(|_| Options { width: room(self.options.width, &margin), ..self.options.clone() });
+        let options = narrowed.as_ref().unwrap_or(&self.options);
+        let width = options.width.and(self.options.width);
         if shown.is_empty() {
             text.extend(["    ", &lead, &title, "\n"]);
         }
         for entry in shown {
-            text.extend([&self.gutter(entry), &lead, &title, "  ", &self.verdict(entry)]);
-            let reason = reasons::of_resource(&entry.step, &self.options);
-            if let Some(reason) = reason.filter(|_| self.options.detail != Detail::Steps) {
-                text.extend(["  ", &reasons::comment(reason, &self.options)]);
+            let reason = reasons::of_resource(&entry.step, options);
+            let comment = (reason.filter(|_| options.detail != Detail::Steps))
+                .map(|reason| reasons::comment(reason, options));
+            let head = [self.gutter(entry).as_str(), &lead, &title].concat();
+            let words = [self.verdict(entry)].into_iter().chain(comment);
+            for line in fold(head, words, &margin, width) {
+                text.extend([&line, "\n"]);
             }
-            text.push('\n');
-            for line in step::details(&entry.step, &self.options) {
-                text.extend(["    ", &beneath, &line, "\n"]);
+            for line in step::details(&entry.step, options) {
+                text.extend([&margin, &line, "\n"]);
             }
             if !own.is_empty() {
                 lead = faint(&beside);
             }
         }
         for remark in self.policies.remarks(&row.urn) {
-            text.extend(["    ", &beneath, remark, "\n"]);
+            text.extend([&margin, remark, "\n"]);
         }
     }
 }

@@ -4,6 +4,9 @@
 //! `--switch=false`, values that start with a hyphen, repeats, flags in front of their command, and
 //! `PULUMI_OPTION_*` variables.
 
+mod examples;
+mod suggestion;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -120,6 +123,11 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Parsed> {
     }
 }
 
+/// The commands as their help shows them.
+pub fn documented() -> clap::Command {
+    examples::add(Cli::command(), "")
+}
+
 fn grammar() -> clap::Command {
     fn loosen(command: clap::Command) -> clap::Command {
         command.mut_args(loosen_flag).mut_subcommands(loosen)
@@ -175,7 +183,7 @@ fn takes_next_word(word: &str, flags: &[&Arg]) -> bool {
 
 /// Help as the commands declare it, in which a switch takes no value.
 fn plain(words: &[OsString], loosened: clap::Error) -> String {
-    let declared = Cli::command().try_get_matches_from(words).err();
+    let declared = documented().try_get_matches_from(words).err();
     declared.filter(|help| help.kind() == loosened.kind()).unwrap_or(loosened).to_string()
 }
 
@@ -186,19 +194,35 @@ fn explain(words: &[OsString], error: &clap::Error) -> Error {
         .filter(|_| {
             matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument)
         });
-    let known_to_pulumi = unknown.and_then(|word| {
-        let matches = grammar().ignore_errors(true).try_get_matches_from(words).ok()?;
-        absent::explain(&command_path(&matches).0.join(" "), &word.to_string())
+    let unknown = unknown.map(ToString::to_string);
+    let path = commands_in(words);
+    let path: Vec<&str> = path.iter().map(String::as_str).collect();
+    if let Some(reason) = unknown.as_ref().and_then(|word| absent::explain(&path.join(" "), word)) {
+        return reason.into();
+    }
+    if may_quote_a_secret(words, error) {
+        return Error::new("unexpected argument, not shown as it may be the secret").with_hint(
+            "quote the value and put `--` before it, or pipe it to `plumb config set --secret <key>`",
+        );
+    }
+    let text = error.to_string();
+    let text = text.trim_start_matches("error: ").trim_end();
+    match unknown.and_then(|word| suggestion::meant(Cli::command(), &path, &word)) {
+        Some(meant) => Error::new(text.lines().next().unwrap_or(text))
+            .with_hint(format!("did you mean '{meant}'?")),
+        None => Error::new(text),
+    }
+}
+
+/// The nested commands that a line starts with, once they have been moved to its front.
+fn commands_in(words: &[OsString]) -> Vec<String> {
+    let root = Cli::command();
+    let words = words.iter().skip(1).filter(|word| *word != "help");
+    let path = words.scan(&root, |command, word| {
+        *command = command.find_subcommand(word)?;
+        Some(command.get_name().to_owned())
     });
-    known_to_pulumi.map(Error::from).unwrap_or_else(|| {
-        if may_quote_a_secret(words, error) {
-            return Error::new("unexpected argument, not shown as it may be the secret").with_hint(
-                "quote the value and put `--` before it, or pipe it to `plumb config set --secret <key>`",
-            );
-        }
-        let text = error.to_string();
-        Error::new(text.trim_start_matches("error: ").trim_end())
-    })
+    path.collect()
 }
 
 /// A secret that has spaces or starts with a hyphen, as a PEM key does, is taken for more arguments.

@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use plumb_display::{Conclusion, Detail, EncodedEvent, EventEncoder, Options, Report, Verdict};
+use plumb_display::{
+    Conclusion, Detail, EncodedEvent, EventEncoder, Forecast, Options, Report, Verdict,
+};
 use plumb_engine::{Outcome, Status};
 use plumb_model::{Config, Event};
 use tokio::time::{MissedTickBehavior, interval_at};
@@ -110,6 +112,10 @@ impl<'a> Screen<'a> {
         }
     }
 
+    pub fn expect(&mut self, forecast: Forecast) {
+        self.report.expect(forecast);
+    }
+
     pub fn show(&mut self, event: &Event) {
         let judged = self.report.options().drift.then(|| plumb_display::judged_by_drift(event));
         let event = judged.as_ref().unwrap_or(event);
@@ -145,6 +151,9 @@ impl<'a> Screen<'a> {
         };
         self.emit(|encoder, time| encoder.conclude(&conclusion, time));
         self.erase();
+        if self.form == Form::Live {
+            self.report.options_mut().width = Some(terminal_size().0);
+        }
         // Ahead of an update's events, the digest keeps to one line as they do.
         let is_alone = self.request.mode == super::Mode::PreviewOnly;
         self.unwritten += &match self.form {
@@ -190,11 +199,7 @@ impl<'a> Screen<'a> {
         let lines = match self.form {
             Form::Live => {
                 self.erase();
-                let (height, width) = console::Term::stdout().size();
-                // The cursor rests on a line of its own. Some terminals wrap a full line, and some
-                // copy the screen to their history when it is cleared from its top line.
-                let width = usize::from(width).saturating_sub(1);
-                let height = usize::from(height).saturating_sub(2);
+                let (width, height) = terminal_size();
                 let mut frame = self.news.downloads(width);
                 frame.truncate(height / 2);
                 frame.extend(self.report.frame(now, width, height - frame.len()));
@@ -225,4 +230,11 @@ impl<'a> Screen<'a> {
             self.last_written = Instant::now();
         }
     }
+}
+
+/// The columns and lines to draw in. The cursor rests on a line of its own. Some terminals wrap a
+/// full line, and some copy the screen to their history when it is cleared from its top line.
+fn terminal_size() -> (usize, usize) {
+    let (height, width) = console::Term::stdout().size();
+    (usize::from(width).saturating_sub(1), usize::from(height).saturating_sub(2))
 }

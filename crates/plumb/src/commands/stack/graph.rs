@@ -1,12 +1,15 @@
 //! `plumb stack graph`.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+mod text;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use plumb_state::{ResourceState, Snapshot};
 use plumb_value::Urn;
 
+use self::text::{Edge, Edges};
 use crate::commands::many::{self, Estate, Verb};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -20,6 +23,9 @@ const COLORS: (&str, &str) = ("#246C60", "#AA6639");
 pub struct Args {
     /// The file to write
     filename: Option<PathBuf>,
+    /// The language to write [default: mermaid for a .mmd or .mermaid file, else dot]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// Show the order of all projects under this folder, as layers
     #[arg(long)]
     pub all: bool,
@@ -46,16 +52,17 @@ pub struct Args {
     dot_fragment: Option<String>,
 }
 
-struct Edge<'a> {
-    to: &'a Urn,
-    color: &'a str,
-    label: String,
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
+enum Format {
+    Dot,
+    Mermaid,
 }
 
 pub async fn of_all(context: &Context, flag: &StackArg, args: &Args) -> Result {
     let shapes_dot = args.ignore_parent_edges
         || args.ignore_dependency_edges
         || args.short_node_name
+        || args.format.is_some()
         || args.dot_fragment.is_some()
         || (&*args.dependency_edge_color, &*args.parent_edge_color) != COLORS;
     if shapes_dot || args.filename.is_some() {
@@ -72,49 +79,52 @@ pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result 
         return Err(Error::new(fault)
             .with_hint("run `plumb stack graph graph.dot`, or `plumb stack graph --all --json`"));
     };
+    let format = args.format_of(filename)?;
     let snapshot = session.stack(flag, IfMissing::Fail).await?.load().await?.snapshot;
-    files::write_output(filename, dot(&snapshot, &args).as_bytes(), Readers::Anyone)?;
+    let edges = edges(&snapshot, &args);
+    let label: fn(&Urn) -> &str = if args.short_node_name { Urn::name } else { Urn::as_str };
+    let graph = match format {
+        Format::Dot => text::dot(&edges, label, args.dot_fragment.as_deref()),
+        Format::Mermaid => text::mermaid(&edges, label),
+    };
+    files::write_output(filename, graph.as_bytes(), Readers::Anyone)?;
     let icon = if session.context.globals.emoji { "🔍 " } else { "" };
     let path = filename.display();
     session.context.note(format!("{icon}Wrote stack dependency graph to `{path}`"));
     Ok(())
 }
 
-/// Nodes are in the order of their URNs, and numbered as they are first mentioned.
-fn dot(snapshot: &Snapshot, args: &Args) -> String {
-    let mut numbers = HashMap::new();
-    let mut node = |urn| {
-        let next = numbers.len();
-        format!("Resource{}", numbers.entry(urn).or_insert(next))
-    };
-    let mut text = String::from("strict digraph {\n");
-    text.extend(args.dot_fragment.iter().map(|fragment| format!("{fragment}\n")));
-    for (urn, edges) in edges(snapshot, args) {
-        let (from, label) =
-            (node(urn), if args.short_node_name { urn.name() } else { urn.as_str() });
-        text += &format!("    {from} [label={}];\n", quoted(label));
-        for edge in edges {
-            let attributes = [("color", edge.color), ("label", &edge.label)];
-            let attributes: Vec<_> = (attributes.iter().filter(|(_, value)| !value.is_empty()))
-                .map(|(name, value)| format!("{name} = {}", quoted(value)))
-                .collect();
-            text += &format!("    {from} -> {} [{}];\n", node(edge.to), attributes.join(", "));
+impl Args {
+    fn format_of(&self, file: &Path) -> Result<Format> {
+        let is_mermaid = file.extension().is_some_and(|it| it == "mmd" || it == "mermaid");
+        if !self.format.map_or(is_mermaid, |format| format == Format::Mermaid) {
+            return Ok(Format::Dot);
+        }
+        if self.dot_fragment.is_some() {
+            return Err(Error::new("--dot-fragment is for DOT, and this graph is in Mermaid"));
+        }
+        let colors = [&self.dependency_edge_color, &self.parent_edge_color];
+        match colors.into_iter().find(|color| !text::is_plain_color(color)) {
+            Some(color) => Err(Error::new(format!("Mermaid has no colour `{color}`"))
+                .with_hint("give a name such as teal, or a number such as #246C60")),
+            None => Ok(Format::Mermaid),
         }
     }
-    text + "}\n"
 }
 
-fn edges<'a>(snapshot: &'a Snapshot, args: &'a Args) -> BTreeMap<&'a Urn, Vec<Edge<'a>>> {
-    let mut edges: BTreeMap<_, Vec<_>> = BTreeMap::new();
+fn edges<'a>(snapshot: &'a Snapshot, args: &'a Args) -> Edges<'a> {
+    let mut edges = Edges::new();
     for resource in &snapshot.resources {
         let mut blamed = properties_by_dependency(resource);
         for dependency in resource.dependencies.iter().filter(|_| !args.ignore_dependency_edges) {
             let label = blamed.remove(dependency).unwrap_or_default().join(", ");
-            let edge = Edge { to: &resource.urn, color: &args.dependency_edge_color, label };
+            let color = &args.dependency_edge_color;
+            let edge = Edge { to: &resource.urn, color, label, is_to_parent: false };
             edges.entry(dependency).or_default().push(edge);
         }
         let parent = resource.parent.as_ref().filter(|_| !args.ignore_parent_edges);
-        let to_parent = |to| Edge { to, color: &args.parent_edge_color, label: String::new() };
+        let color = &args.parent_edge_color;
+        let to_parent = |to| Edge { to, color, label: String::new(), is_to_parent: true };
         edges.entry(&resource.urn).or_default().extend(parent.map(to_parent));
     }
     edges
@@ -128,8 +138,4 @@ fn properties_by_dependency(resource: &ResourceState) -> HashMap<&Urn, Vec<&str>
         }
     }
     properties
-}
-
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }
