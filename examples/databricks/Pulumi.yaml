@@ -47,10 +47,10 @@ resources:
       name: nightly
       schedule: {quartzCronExpression: "0 0 2 * * ?", timezoneId: UTC, pauseStatus: PAUSED}
       tasks:
-        - taskKey: refresh
+        - taskKey: ingest
           pipelineTask: {pipelineId: "${pipeline.id}"}
         - taskKey: publish
-          dependsOn: [{taskKey: refresh}]
+          dependsOn: [{taskKey: ingest}]
           notebookTask: {notebookPath: /Shared/publish}
           newCluster: {policyId: "${policy.id}", instancePoolId: "${pool.id}", numWorkers: 2}
 

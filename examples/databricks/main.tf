@@ -42,12 +42,12 @@ resource "databricks-native_job" "job" {
   schedule = { quartz_cron_expression = "0 0 2 * * ?", timezone_id = "UTC", pause_status = "PAUSED" }
   tasks = [
     {
-      task_key      = "refresh"
+      task_key      = "ingest"
       pipeline_task = { pipeline_id = databricks-native_pipeline.pipeline.id }
     },
     {
       task_key      = "publish"
-      depends_on    = [{ task_key = "refresh" }]
+      depends_on    = [{ task_key = "ingest" }]
       notebook_task = { notebook_path = "/Shared/publish" }
       new_cluster = {
         policy_id        = databricks-native_cluster_policy.policy.id

@@ -135,7 +135,7 @@ def main() -> None:
                 client = WorkspaceClient(host=host, token=token, auth_type="pat")
                 people[host] = Person(client)
             answer = {"result": getattr(people[host], method)(*arguments)}
-        except Exception:
+        except Exception:  # noqa: BLE001 - the test that asked reports it
             answer = {"error": traceback.format_exc()}
         print(json.dumps(answer), flush=True)
 

@@ -144,11 +144,10 @@ class Suite(unittest.TestCase):
             person.create("cluster", {**RUNTIME, "cluster_name": f"paged {index}"})
             person.create("job", {"name": f"paged {index}"})
             person.create("pipeline", {"name": f"paged {index}"})
-        for names in [
-            [cluster.cluster_name for cluster in client.clusters.list()],
-            [job.settings and job.settings.name for job in client.jobs.list()],
-            [pipeline.name for pipeline in client.pipelines.list_pipelines()],
-        ]:
+        clusters = [cluster.cluster_name for cluster in client.clusters.list()]
+        jobs = [job.settings.name for job in client.jobs.list() if job.settings]
+        pipelines = [pipeline.name for pipeline in client.pipelines.list_pipelines()]
+        for names in [clusters, jobs, pipelines]:
             self.assertEqual(sum(str(name).startswith("paged") for name in names), 21)
         keys = [f"task{index:03}" for index in range(250)]
         id = person.create("job", {"tasks": [{"task_key": key} for key in keys[::-1]]})

@@ -155,9 +155,11 @@ impl Workspace {
             let level = remove(entry, "permission_level");
             entry["all_permissions"] = json!([{"permission_level": level, "inherited": false}]);
         }
-        Ok(
-            json!({"object_id": format!("/jobs/{id}"), "object_type": "job", "access_control_list": entries}),
-        )
+        Ok(json!({
+            "object_id": format!("/jobs/{id}"),
+            "object_type": "job",
+            "access_control_list": entries,
+        }))
     }
 
     pub fn permit(&mut self, id: &str, mut request: Json) -> Outcome {

@@ -55,7 +55,10 @@ impl Workspace {
             .for_each(|it| it["source_type"] = "SQLSERVER".into());
         let mut pipeline =
             json!({"pipeline_id": id, "name": name, "state": "IDLE", "creator_user_name": USER});
-        let beside = json!({"run_as": remove(&mut spec, "run_as"), "parameters": remove(&mut spec, "parameters")});
+        let beside = json!({
+            "run_as": remove(&mut spec, "run_as"),
+            "parameters": remove(&mut spec, "parameters"),
+        });
         fill(&mut pipeline, beside);
         pipeline["spec"] = spec;
         Ok(pipeline)

@@ -31,7 +31,12 @@ impl Workspace {
         });
         fill(spec, defaults);
         if spec["azure_attributes"].is_null() && spec["gcp_attributes"].is_null() {
-            let aws = json!({"availability": "SPOT_WITH_FALLBACK", "first_on_demand": 0, "spot_bid_price_percent": 100, "zone_id": "us-east-1c"});
+            let aws = json!({
+                "availability": "SPOT_WITH_FALLBACK",
+                "first_on_demand": 0,
+                "spot_bid_price_percent": 100,
+                "zone_id": "us-east-1c",
+            });
             fill(spec, json!({"aws_attributes": aws}));
         }
         rename_security_mode(spec);

@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 use crate::Workspace;
 use crate::api::identified;
 use crate::backoff::Backoff;
+use crate::held;
 use crate::model::compute::CloneCluster;
 use crate::model::spec::{ClusterSettings, with_cluster_rules};
 
@@ -24,9 +25,9 @@ pub(crate) struct Cluster {
     /// A cluster whose libraries this one starts with. Naming another replaces this one.
     #[field(once)]
     clone_from: Option<CloneCluster>,
-    /// Set if a deployment waited for the cluster to run, and it did not. The next update starts it.
+    /// Empty unless a deployment waited in vain for the cluster to run. The next update starts it.
     #[field(output, stable, unsent)]
-    start_failure: Option<String>,
+    start_failure: String,
 }
 
 fn check_size(cluster: &Cluster, check: &mut Check) {
@@ -103,39 +104,38 @@ impl Cluster {
         }
         request
     }
+}
 
-    /// A size of the other kind, added by hand under a policy, gives way to the program's.
-    fn drop_held_size(&mut self, old: &Cluster) {
-        let ClusterSettings { num_workers, autoscale, .. } = &mut self.settings;
-        match (&num_workers, &autoscale, &old.settings.autoscale) {
-            (Some(_), Some(_), Some(_)) => *autoscale = None,
-            (Some(_), Some(_), None) => *num_workers = None,
-            _ => {}
-        }
+/// The service takes a change only while the cluster is at rest.
+async fn write(
+    id: &str,
+    mut edit: Json,
+    only_size: bool,
+    api: &Workspace,
+    cx: &Context,
+) -> Result<()> {
+    edit["cluster_id"] = id.into();
+    let mut resize = edit.clone();
+    if let (Json::Object(edit), Json::Object(resize)) = (&mut edit, &mut resize) {
+        edit.remove("clone_from");
+        resize.retain(|key, _| key == "cluster_id" || are_about_size(&[key]));
     }
-
-    /// The service takes a change only while the cluster is at rest.
-    async fn write(&self, id: &str, only_size: bool, api: &Workspace, cx: &Context) -> Result<()> {
-        let (mut request, mut backoff) = (self.request(), Backoff::new());
-        request["cluster_id"] = id.into();
-        let mut size = request.clone();
-        size.as_object_mut().into_iter().for_each(|fields| {
-            fields.retain(|key, _| key == "cluster_id" || are_about_size(&[key]));
-        });
-        loop {
-            let details = Details::fetch(id, api, cx).await?;
-            let resizes = only_size && details.state() == "RUNNING";
-            let attempts = [("2.1/clusters/resize", &size), ("2.1/clusters/edit", &request)];
-            for (path, body) in
-                attempts.into_iter().skip(usize::from(!resizes)).filter(|_| details.is_at_rest())
-            {
-                match api.post(path, body, cx).await {
-                    Err(failure) if failure.is_busy() && details.state() != "ERROR" => {}
-                    outcome => return Ok(outcome.map(drop)?),
-                }
+    let (attempts, mut backoff) =
+        ([("2.1/clusters/resize", resize), ("2.1/clusters/edit", edit)], Backoff::new());
+    loop {
+        let details = Details::fetch(id, api, cx).await?;
+        let attempts = match details.state() {
+            "RUNNING" if only_size => &attempts[..],
+            _ if details.is_at_rest() => &attempts[1..],
+            _ => &[],
+        };
+        for (path, body) in attempts {
+            match api.post(path, body, cx).await {
+                Err(failure) if failure.is_busy() && details.state() != "ERROR" => {}
+                outcome => return Ok(outcome.map(drop)?),
             }
-            details.wait(&mut backoff, cx).await?;
         }
+        details.wait(&mut backoff, cx).await?;
     }
 }
 
@@ -149,7 +149,9 @@ async fn outcome(id: &str, mut must_run: bool, api: &Workspace, cx: &Context) ->
         if details.state() == "RUNNING" || (details.is_at_rest() && !must_run) {
             return Ok(cluster);
         }
-        cluster.start_failure = must_run.then(|| details.status());
+        if must_run {
+            cluster.start_failure = details.status();
+        }
         cx.save(id, &cluster);
         if details.is_at_rest() {
             return Err(Error::new(details.status()).during("starting"));
@@ -174,20 +176,23 @@ impl Resource for Cluster {
 
     async fn read(self, id: &str, api: &Workspace, cx: &Context) -> Result<Option<Self>> {
         let details = Details::fetch(id, api, cx).await?;
-        let start_failure = self.start_failure.filter(|_| details.state() != "RUNNING");
-        Ok(Some(Cluster { start_failure, ..details.cluster()? }))
+        let mut cluster = details.cluster()?;
+        if !self.start_failure.is_empty() && details.state() != "RUNNING" {
+            cx.unhealthy(details.status());
+            cluster.start_failure = self.start_failure;
+        }
+        Ok(Some(cluster))
     }
 
-    async fn update(mut self, id: &str, old: Self, api: &Workspace, cx: &Context) -> Result<Self> {
+    async fn update(self, id: &str, old: Self, api: &Workspace, cx: &Context) -> Result<Self> {
         let edits = edits(cx.changed());
         if !edits.is_empty() {
-            self.drop_held_size(&old);
-            let source = self.clone_from.take();
-            self.write(id, are_about_size(&edits) && self.has_size(), api, cx).await?;
-            self.clone_from = source;
+            let (mut edit, declared) = (self.request(), to_rest(&cx.declared::<Self>()?));
+            held::resolve(&mut edit, &declared, &[String::new()], api, cx).await;
+            write(id, edit, are_about_size(&edits) && self.has_size(), api, cx).await?;
             cx.save(id, &self);
         }
-        let starts = old.start_failure.is_some()
+        let starts = !old.start_failure.is_empty()
             && Details::fetch(id, api, cx).await?.state() == "TERMINATED";
         if starts {
             api.post("2.1/clusters/start", &json!({"cluster_id": id}), cx).await?;
@@ -208,7 +213,7 @@ impl Resource for Cluster {
         {
             return plan.replace("clone_from");
         }
-        if old.start_failure.is_some() {
+        if !old.start_failure.is_empty() {
             plan.recompute("start_failure");
         }
         let edits = edits(plan.changed());

@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use crate::Workspace;
 use crate::api::{Request, identified};
+use crate::held;
 use crate::model::StringMap;
 use crate::model::common::RunAs;
 use crate::model::job::{
@@ -91,6 +92,18 @@ fn with_task_rules(description: Description, task: &str) -> Description {
         .backend_default(&format!("{task}.timeoutSeconds"), vec![0])
 }
 
+/// JSON pointers to wherever the job may have a cluster.
+fn cluster_places(job: &Json) -> Vec<String> {
+    let places = |(list, inside): (&'static str, &'static str)| {
+        (0..job[list].as_array().map_or(0, Vec::len))
+            .map(move |at| format!("/{list}/{at}{inside}/new_cluster"))
+    };
+    [("tasks", ""), ("tasks", "/for_each_task/task"), ("job_clusters", "")]
+        .into_iter()
+        .flat_map(places)
+        .collect()
+}
+
 fn number(id: &str) -> Result<i64> {
     id.parse().map_err(|_| Error::new(format!("`{id}` is not the ID of a job, which is a number")))
 }
@@ -133,10 +146,11 @@ async fn permit(
         };
         let owner =
             present[PERMISSIONS].as_array().and_then(|entries| entries.iter().find(is_owner));
-        for key in ["user_name", "service_principal_name", "group_name"] {
-            let name = owner.and_then(|owner| owner[key].as_str());
-            list.extend(name.map(|name| json!({key: name, "permission_level": "IS_OWNER"})));
-        }
+        let entry =
+            |key: &str| Some(json!({key: owner?.get(key)?, "permission_level": "IS_OWNER"}));
+        list.extend(
+            ["user_name", "service_principal_name", "group_name"].into_iter().find_map(entry),
+        );
     }
     let body = json!({PERMISSIONS: list});
     Ok(api.send(Request { body: Some(&body), ..request(Method::PUT) }, cx).await.map(drop)?)
@@ -174,7 +188,10 @@ impl Resource for Job {
     async fn update(self, id: &str, _: Self, api: &Workspace, cx: &Context) -> Result<Self> {
         let changed = cx.changed();
         if changed.iter().any(|field| *field != PERMISSIONS) {
-            let request = json!({"job_id": number(id)?, "new_settings": to_rest(&self.settings)});
+            let (mut settings, declared) =
+                (to_rest(&self.settings), to_rest(&cx.declared::<Self>()?));
+            held::resolve(&mut settings, &declared, &cluster_places(&declared), api, cx).await;
+            let request = json!({"job_id": number(id)?, "new_settings": settings});
             api.post("2.2/jobs/reset", &request, cx).await?;
         }
         if changed.contains(&PERMISSIONS) {

@@ -3,6 +3,7 @@
 mod api;
 mod backoff;
 mod cluster;
+mod held;
 mod job;
 mod lookups;
 mod model;

@@ -29,10 +29,16 @@ impl Listing {
                 .filter_map(|item| id_at(item, self.id));
             Ok((ids.collect(), reply["next_page_token"].as_str().map(str::to_owned)))
         };
+        let kind = self.id.trim_end_matches("_id").replace('_', " ");
         match &cx.pages(page).await?[..] {
             [id] => Ok(id.clone()),
-            [] => Err(Error::new(format!("none that these credentials can see is named `{name}`"))),
-            ids => Err(Error::new(format!("several are named `{name}`: {}", ids.join(", ")))),
+            [] => Err(Error::new(format!(
+                "no {kind} that these credentials can see is named `{name}`"
+            ))),
+            ids => Err(Error::new(format!(
+                "more than one {kind} is named `{name}`: {}",
+                ids.join(", ")
+            ))),
         }
     }
 }
