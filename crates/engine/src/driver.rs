@@ -1,13 +1,13 @@
 //! The loop of one run: whatever happens becomes an input, and each effect becomes work.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use futures_util::future::{LocalBoxFuture, join_all};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use plumb_diag::{Diagnostic, Diagnostics};
-use plumb_model::{Event, Operation, Refused, Request, Response};
+use plumb_model::{Event, Operation, PackageSpec, Refused, Request, Response};
 use plumb_plan::{
     Abilities, Answer, Call, CallId, Deployment, Effect, Errand, Input, Outcome, ProviderCall,
     Reply, RequestId, Status,
@@ -15,7 +15,7 @@ use plumb_plan::{
 use plumb_ports::{
     Control, Journal, LogMessage, Monitor, MonitorCall, Policy, Program, RunContext,
 };
-use plumb_state::JournalEntry;
+use plumb_state::{JournalEntry, Snapshot};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
@@ -100,6 +100,9 @@ impl<'a> Driver<'a> {
             let changes = Default::default();
             return Outcome { snapshot, changes, status, journal_written: false };
         }
+        if driver.program.is_some() {
+            driver.start_providers_of(&snapshot);
+        }
         let deployment = Deployment::new(settings, snapshot).with_abilities(driver.abilities());
         let mut outcome = driver.drive(deployment, &mut inbox).await;
         if !driver.release_program(&mut inbox).await && outcome.status == Status::Succeeded {
@@ -127,6 +130,20 @@ impl<'a> Driver<'a> {
             status = Status::Failed;
         }
         status
+    }
+
+    /// The program will most likely use them again, and takes about as long to start as they do.
+    fn start_providers_of(&mut self, snapshot: &Snapshot) {
+        let pool = &self.engine.pool;
+        let packages = snapshot.resources.iter().filter_map(|state| {
+            PackageSpec::read_from(state.type_token.provided_package()?, &state.inputs).ok()
+        });
+        for package in packages.collect::<BTreeSet<_>>() {
+            self.start(async move {
+                pool.start_early(&package).await;
+                Completion::Nothing
+            });
+        }
     }
 
     fn abilities(&self) -> Abilities {

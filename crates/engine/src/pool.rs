@@ -92,6 +92,13 @@ impl Pool {
         instance.provider.get_or_init(launch).await.clone()
     }
 
+    /// Starts a process for whoever asks first, and who also hears of a failure.
+    pub async fn start_early(&self, package: &PackageSpec) {
+        if self.launcher.is_at_hand(package) {
+            _ = self.started(package, &self.instance(package, |_| true, |_| ())).await;
+        }
+    }
+
     /// The process that checks and compares the configuration of this provider resource.
     pub async fn for_resource(
         &self,

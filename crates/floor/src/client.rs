@@ -116,7 +116,8 @@ impl Stack {
         let delete = async |index: usize| {
             let stored = state.get(index).ok_or("the state lacks a resource")?;
             let prior = self.provider.upgrade(stored).await?;
-            match self.provider.apply(prior, null.clone(), null.clone()).await? {
+            let planned = self.provider.plan_delete(prior.clone()).await?;
+            match self.provider.apply(prior, planned, null.clone()).await? {
                 Value::Null => Ok(()),
                 _ => Err(format!("resource {index} is still there").into()),
             }

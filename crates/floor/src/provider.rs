@@ -115,6 +115,22 @@ impl Provider {
         Ok(reply.planned_state)
     }
 
+    /// The provider's schema sets `plan_destroy`, so it must be asked before each delete.
+    pub async fn plan_delete(&self, prior_state: Encoded) -> Result<Encoded> {
+        let null = encode(&Value::Null)?;
+        let reply = call!(
+            self,
+            "PlanResourceChange",
+            plan_resource_change {
+                type_name: TYPE.into(),
+                prior_state,
+                proposed_new_state: null.clone(),
+                config: null
+            }
+        );
+        Ok(reply.planned_state)
+    }
+
     pub async fn apply(&self, prior: Encoded, planned: Encoded, config: Encoded) -> Result<Value> {
         let reply = call!(
             self,

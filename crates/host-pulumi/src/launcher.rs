@@ -76,6 +76,14 @@ impl Launcher for PulumiLauncher {
         }
         Ok(Arc::new(plugin))
     }
+
+    fn is_at_hand(&self, package: &PackageSpec) -> bool {
+        let is_installed = |found: plumb_install::Found| found.path.is_file();
+        source::dynamic_runtime(&package.plugin).is_none()
+            && self.declared_executable(package).is_none()
+            && matches!(self.debug_port(&package.plugin), Ok(None))
+            && self.plugins.find(&package.into()).is_ok_and(|found| found.is_some_and(is_installed))
+    }
 }
 
 impl PulumiLauncher {

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -57,6 +57,8 @@ pub struct TerraformLauncher {
     running: Vec<Running>,
     /// By parameterization value, so that instances of a provider share one schema.
     catalogs: Mutex<BTreeMap<Vec<u8>, Arc<Catalog>>>,
+    /// The parameterization values of the project's packages, whose binaries are on this machine.
+    resolved: Mutex<BTreeSet<Vec<u8>>>,
 }
 
 /// A provider on this machine.
@@ -77,6 +79,7 @@ impl TerraformLauncher {
             schema_cache: None,
             running: Vec::new(),
             catalogs: Mutex::default(),
+            resolved: Mutex::default(),
         }
     }
 
@@ -209,7 +212,9 @@ impl TerraformLauncher {
             }
         };
         let name = parameters.provider_name.clone().unwrap_or(name);
-        Ok(Parameterization { name, version, value: parameters.encode() })
+        let value = parameters.encode();
+        lock(&self.resolved).insert(value.clone());
+        Ok(Parameterization { name, version, value })
     }
 
     async fn find(&self, package: &str, parameters: &Parameters) -> Result<Found, Diagnostic> {
@@ -341,5 +346,9 @@ impl Launcher for TerraformLauncher {
         log: &Log,
     ) -> Result<Arc<dyn Provider>, Diagnostic> {
         Ok(Arc::new(self.start(package, log).await?))
+    }
+
+    fn is_at_hand(&self, package: &PackageSpec) -> bool {
+        package.parameterization.as_ref().is_some_and(|it| lock(&self.resolved).contains(&it.value))
     }
 }

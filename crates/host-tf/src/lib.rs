@@ -20,6 +20,7 @@ mod plugin;
 mod processes;
 mod reattach;
 mod resource;
+mod rpc;
 mod schema;
 mod schema_cache;
 mod source;

@@ -7,23 +7,17 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use hyper_util::rt::TokioIo;
 use plumb_diag::Diagnostic;
 use plumb_ports::Log;
 use plumb_process::{Launch, Process};
-use plumb_proto::plugin::Empty;
-use plumb_proto::plugin::grpc_controller_client::GrpcControllerClient;
-use plumb_proto::plugin::grpc_stdio_client::GrpcStdioClient;
+use plumb_proto::plugin::{Empty, StdioData};
 use prost::Message;
 use tokio::net::{TcpStream, UnixStream};
 use tokio::time::timeout;
-use tonic::client::Grpc;
-use tonic::codegen::http::uri::PathAndQuery;
-use tonic::transport::{Channel, Endpoint};
-use tonic::{Request, Status};
-use tonic_prost::ProstCodec;
+use tonic::Status;
 
 use crate::reattach::Running;
+use crate::rpc::Connection;
 
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const START_LIMIT: Duration = Duration::from_secs(60);
@@ -32,6 +26,8 @@ const EXIT_GRACE: Duration = Duration::from_secs(2);
 /// Leaves room for the socket's own name within the system's limit of about 100 bytes.
 const LONGEST_TEMP_DIR: usize = 60;
 const TAIL_LINES: usize = 25;
+const SHUTDOWN: &str = "/plugin.GRPCController/Shutdown";
+const STDIO: &str = "/plugin.GRPCStdio/StreamStdio";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Protocol {
@@ -88,7 +84,7 @@ pub(crate) struct Plugin {
     pub protocol: Protocol,
     /// `None` for one that somebody else started, and will end.
     process: Option<Process>,
-    channel: Channel,
+    connection: Connection,
 }
 
 impl Plugin {
@@ -123,23 +119,23 @@ impl Plugin {
             let (protocol, socket) = parse_handshake(&line)?;
             Ok::<_, String>((protocol, connect(Socket::Unix(socket)).await?))
         };
-        let (protocol, channel) = match connecting.await {
-            Ok(connection) => connection,
+        let (protocol, connection) = match connecting.await {
+            Ok(connected) => connected,
             Err(cause) => {
                 process.kill().await;
                 return Err(Diagnostic::error(with_tail(failed(&cause), &process)));
             }
         };
-        tokio::spawn(drain_output(channel.clone(), label.clone(), logs));
-        Ok(Plugin { label, protocol, process: Some(process), channel })
+        tokio::spawn(drain_output(connection.clone(), label.clone(), logs));
+        Ok(Plugin { label, protocol, process: Some(process), connection })
     }
 
     pub(crate) async fn attach(running: &Running, label: String) -> Result<Self, Diagnostic> {
-        let channel = connect(running.socket.clone()).await.map_err(|cause| {
+        let connection = connect(running.socket.clone()).await.map_err(|cause| {
             Diagnostic::error(format!("the Terraform provider {label} is not running: {cause}"))
                 .with_hint("TF_REATTACH_PROVIDERS names it; start it, or unset that")
         })?;
-        Ok(Plugin { label, protocol: running.protocol, process: None, channel })
+        Ok(Plugin { label, protocol: running.protocol, process: None, connection })
     }
 
     /// Has no deadline: a provider enforces its own timeouts, and a dropped call loses its state.
@@ -148,7 +144,7 @@ impl Plugin {
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
-        match self.send(method, request).await {
+        match self.connection.call(self.path(method), &request).await {
             Ok(reply) => Ok(reply),
             Err(status) => Err(self.failure(method, status).await),
         }
@@ -164,7 +160,7 @@ impl Plugin {
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
-        match self.send(method, request).await {
+        match self.connection.call(self.path(method), &request).await {
             Ok(reply) => Ok(Some(reply)),
             Err(status) if status.code() == tonic::Code::Unimplemented => Ok(None),
             Err(status) => Err(self.failure(method, status).await),
@@ -173,17 +169,6 @@ impl Plugin {
 
     fn path(&self, method: Method) -> &'static str {
         if self.protocol == Protocol::V5 { method.0 } else { method.1 }
-    }
-
-    async fn send<Q, A>(&self, method: Method, request: Q) -> Result<A, Status>
-    where
-        Q: Message + 'static,
-        A: Message + Default + 'static,
-    {
-        let mut grpc = Grpc::new(self.channel.clone()).max_decoding_message_size(usize::MAX);
-        grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
-        let path = PathAndQuery::from_static(self.path(method));
-        Ok(grpc.unary(Request::new(request), path, ProstCodec::default()).await?.into_inner())
     }
 
     async fn failure(&self, method: Method, status: Status) -> Diagnostic {
@@ -212,8 +197,7 @@ impl Plugin {
     pub(crate) async fn shutdown(&self) {
         let Some(process) = &self.process else { return };
         // The process ends without answering.
-        let mut controller = GrpcControllerClient::new(self.channel.clone());
-        _ = timeout(EXIT_GRACE, controller.shutdown(Empty {})).await;
+        _ = timeout(EXIT_GRACE, self.connection.call::<Empty>(SHUTDOWN, &Empty {})).await;
         process.stop(EXIT_GRACE).await;
     }
 }
@@ -240,37 +224,29 @@ fn parse_handshake(line: &str) -> Result<(Protocol, PathBuf), String> {
     }
 }
 
-async fn connect(socket: Socket) -> Result<Channel, String> {
-    let endpoint = Endpoint::from_static("http://localhost");
-    let (shown, connecting) = match socket {
-        Socket::Unix(path) => {
-            let shown = path.display().to_string();
-            let connector = tower::service_fn(move |_| {
-                let path = path.clone();
-                async move { UnixStream::connect(path).await.map(TokioIo::new) }
-            });
-            (shown, endpoint.connect_with_connector(connector).await)
-        }
-        Socket::Tcp(address) => {
-            let shown = address.clone();
-            let connector = tower::service_fn(move |_| {
-                let address = address.clone();
-                async move { TcpStream::connect(address).await.map(TokioIo::new) }
-            });
-            (shown, endpoint.connect_with_connector(connector).await)
-        }
+async fn connect(socket: Socket) -> Result<Connection, String> {
+    let connecting = async {
+        Ok::<_, Box<dyn Error + Send + Sync>>(match &socket {
+            Socket::Unix(path) => Connection::over(UnixStream::connect(path).await?).await?,
+            Socket::Tcp(address) => {
+                let stream = TcpStream::connect(address).await?;
+                stream.set_nodelay(true)?;
+                Connection::over(stream).await?
+            }
+        })
     };
-    connecting
-        .map_err(|error| format!("cannot connect to {shown}: {}", error.source().unwrap_or(&error)))
+    connecting.await.map_err(|error| match &socket {
+        Socket::Unix(path) => format!("cannot connect to {}: {error}", path.display()),
+        Socket::Tcp(address) => format!("cannot connect to {address}: {error}"),
+    })
 }
 
 /// After its handshake a provider prints into this stream, and blocks if nobody reads it.
-async fn drain_output(channel: Channel, label: String, logs: Option<Log>) {
-    let Ok(stream) = GrpcStdioClient::new(channel).stream_stdio(Empty {}).await else { return };
-    let mut stream = stream.into_inner();
+async fn drain_output(connection: Connection, label: String, logs: Option<Log>) {
+    let Ok(mut stream) = connection.stream(STDIO, &Empty {}).await else { return };
     // Only whole lines are shown, since half a secret would escape masking.
     let mut pending = Vec::new();
-    while let Ok(Some(chunk)) = stream.message().await {
+    while let Ok(Some(chunk)) = stream.next::<StdioData>().await {
         let Some(log) = &logs else { continue };
         pending.extend(chunk.data);
         if let Some(end) = pending.iter().rposition(|byte| *byte == b'\n') {

@@ -67,7 +67,7 @@ impl Run {
             if registration.kind != ResourceKind::Component
                 && !registration.type_token.is_provider()
             {
-                self.fill_in_provider(&mut registration).await?;
+                Box::pin(self.fill_in_provider(&mut registration)).await?;
             }
             // The lease comes first, so that a replacement waits to see what the program now says of it.
             let _lease = match identity.old {
@@ -75,7 +75,8 @@ impl Run {
                 None => None,
             };
             let _permit = self.permits.clone().acquire().await;
-            Box::pin(self.converge(*registration, identity)).await
+            // Boxed, so that the many that wait for a permit carry no room for the work.
+            Box::pin(self.converge(registration, identity)).await
         };
         let (standing, response) = match result.await {
             Ok((standing, registered)) => (standing, Ok(registered)),
@@ -107,12 +108,12 @@ impl Run {
 
     async fn converge(
         &self,
-        registration: Registration,
+        registration: Box<Registration>,
         identity: Identity,
     ) -> Fallible<(Standing, Registered)> {
         self.proceed()?;
         let kind = registration.kind.clone();
-        let mut job = self.job_for(registration, identity);
+        let mut job = self.job_for(*registration, identity);
         self.selection.consider(&job.goal, job.alias.as_ref());
         let missing = self.missing_link(&job.goal, &job.source)?;
         if !self.is_selected(&job, missing.is_some())? {

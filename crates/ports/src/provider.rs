@@ -41,6 +41,12 @@ pub trait Launcher: Send + Sync {
         package: &PackageSpec,
         log: &Log,
     ) -> Result<Arc<dyn Provider>, Diagnostic>;
+
+    /// Whether the provider may be started before anything asks for it: that would download
+    /// nothing, and run none of the project's code.
+    fn is_at_hand(&self, _package: &PackageSpec) -> bool {
+        false
+    }
 }
 
 /// One provider instance. Calls overlap. It is configured at most once, and then serves both the

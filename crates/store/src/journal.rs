@@ -10,7 +10,7 @@ use plumb_state::{JournalEntry, Snapshot};
 use tokio::sync::Mutex;
 
 use crate::writer::JournalFile;
-use crate::{StackWriter, off_thread, unique_id};
+use crate::{StackWriter, unique_id};
 
 struct RunJournal {
     writer: StackWriter,
@@ -61,17 +61,15 @@ impl Journal for RunJournal {
             Stage::Broken(error) => Err(error),
         };
         let durable = entries.iter().any(JournalEntry::is_intent);
-        let sealer = self.sealer.clone();
-        let encoded = off_thread(move || {
-            let (mut tail, secrets) = (tail?, sealer.as_deref().into());
-            entries
-                .iter()
-                .try_for_each(|entry| tail.encoder.entry(entry, secrets, &mut tail.backlog))?;
+        // Encoding a batch takes less time than handing it to another thread.
+        let encode = |mut tail: Tail| {
+            for entry in &entries {
+                tail.encoder.entry(entry, self.sealer.as_deref().into(), &mut tail.backlog)?;
+            }
             Ok(tail)
-        });
-        let mut tail = encoded
-            .await
-            .inspect_err(|error: &Diagnostic| *stage = Stage::Broken(error.clone()))?;
+        };
+        let mut tail =
+            tail.and_then(encode).inspect_err(|error| *stage = Stage::Broken(error.clone()))?;
         let flushed = self.flush(&mut tail, durable).await;
         *stage = Stage::Open(tail);
         flushed

@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use plumb_value::{ProviderRef, Urn};
+
 use crate::MAX_DEPTH;
 
 /// Levels that the envelope, a resource and a special value's own fields add around a value.
@@ -39,11 +41,24 @@ pub(crate) struct Reader<'a> {
     pub within_secret: bool,
     /// An export may have been through an editor or a script, so it is held to more.
     pub within_export: bool,
+    pub last_parent: Recent<Urn>,
+    pub last_provider: Recent<ProviderRef>,
 }
+
+/// A text, and what it was read as.
+pub(crate) type Recent<T> = Option<(String, T)>;
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
-        Reader { text, position: 0, depth: 0, within_secret: false, within_export: false }
+        Reader {
+            text,
+            position: 0,
+            depth: 0,
+            within_secret: false,
+            within_export: false,
+            last_parent: None,
+            last_provider: None,
+        }
     }
 
     /// A reader for the JSON text of a secret that was found at this reader's depth.

@@ -8,7 +8,7 @@ use plumb_state::{
 };
 use plumb_value::{Urn, UrnError};
 
-use super::json::{Fault, Parsed, Reader};
+use super::json::{Fault, Parsed, Reader, Recent};
 use crate::{BASELINE_VERSION, NOTE_NULL_LISTS};
 
 /// Fields come in any order, so a resource starts out with this URN and no type.
@@ -34,8 +34,10 @@ impl Reader<'_> {
             "id" => state.id = self.optional_text()?,
             "inputs" => state.inputs = Arc::new(self.properties()?),
             "outputs" => state.outputs = Arc::new(self.properties()?),
-            "parent" => state.parent = self.optional_name()?,
-            "provider" => state.provider = self.optional_name()?,
+            "parent" => state.parent = self.repeated_name(|reader| &mut reader.last_parent)?,
+            "provider" => {
+                state.provider = self.repeated_name(|reader| &mut reader.last_provider)?
+            }
             "dependencies" => state.dependencies = self.list(Self::name)?,
             "propertyDependencies" => self.property_dependencies(state)?,
             "delete" => state.delete = self.flag()?,
@@ -120,8 +122,21 @@ impl Reader<'_> {
 
     fn optional_name<T: FromStr<Err = UrnError>>(&mut self) -> Parsed<Option<T>> {
         let offset = self.offset();
-        let name = self.optional_string()?.map(|text| text.parse()).transpose();
-        name.map_err(|error: UrnError| Fault::new(offset, error.to_string()))
+        self.optional_string()?.map(|text| parse_name(&text, offset)).transpose()
+    }
+
+    /// A name that is mostly the one that the entry before had, whose memory it then shares.
+    fn repeated_name<T: FromStr<Err = UrnError> + Clone>(
+        &mut self,
+        last: fn(&mut Self) -> &mut Recent<T>,
+    ) -> Parsed<Option<T>> {
+        let offset = self.offset();
+        let Some(text) = self.optional_string()? else { return Ok(None) };
+        let last = last(self);
+        if last.as_ref().is_none_or(|(known, _)| *known != *text) {
+            *last = Some((text.to_string(), parse_name(&text, offset)?));
+        }
+        Ok(last.as_ref().map(|(_, name)| name.clone()))
     }
 
     fn property_dependencies(&mut self, state: &mut ResourceState) -> Parsed<()> {
@@ -176,4 +191,8 @@ fn baseline(text: &str) -> Option<Baseline> {
         _ => reader.skip(),
     });
     (read.is_ok() && version == Some(BASELINE_VERSION)).then_some(baseline)
+}
+
+fn parse_name<T: FromStr<Err = UrnError>>(text: &str, offset: usize) -> Parsed<T> {
+    text.parse().map_err(|error: UrnError| Fault::new(offset, error.to_string()))
 }

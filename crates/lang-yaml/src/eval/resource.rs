@@ -71,6 +71,7 @@ impl Attempt<'_> {
         let properties = written.map(|expr| self.eval(expr)).unwrap_or_default();
         if let Some(expr) = written.filter(|_| !self.checking) {
             locate_properties(expr, &mut Vec::new(), &mut registration.source.properties);
+            registration.source.properties.shrink_to_fit();
         }
         match resource_type {
             Some(found) => self.inputs(&properties, found, declaration, &mut registration),
@@ -119,7 +120,10 @@ impl Attempt<'_> {
                 urns.sort_unstable();
                 urns.dedup();
             }
-            dependencies.insert(name.to_owned(), urns);
+            // The state keeps no empty list, and a map with one takes half a kilobyte.
+            if schema.is_component || !urns.is_empty() {
+                dependencies.insert(name.to_owned(), urns);
+            }
         };
         let place = Place { secret: properties.secret, ..Place::at(&item.span) };
         registration.inputs = exporter.properties(&fields, declared, place, after_each);

@@ -102,6 +102,14 @@ impl Launcher for Router {
             _ => self.pulumi.launch(package, log).await,
         }
     }
+
+    fn is_at_hand(&self, package: &PackageSpec) -> bool {
+        match package.plugin.as_str() {
+            HOST_PACKAGE | PULUMI_PACKAGE => false,
+            TERRAFORM_PLUGIN => self.terraform.is_at_hand(package),
+            _ => self.pulumi.is_at_hand(package),
+        }
+    }
 }
 
 fn log_flags(context: &Context) -> Vec<String> {
