@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use plumb_limits::Limit;
 use plumb_net::Url;
 use plumb_provider_sdk::{Choice, Data, Error, Result};
 
@@ -75,7 +76,7 @@ impl Settings {
             name.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
         let path = in_home.unwrap_or_else(|| PathBuf::from(name));
         let is_asked_for = self.profile.is_some() || self.config_file.is_some();
-        match std::fs::read(&path) {
+        match Limit::SETTINGS.read(&path) {
             Ok(bytes) => {
                 profiles::select(&path.display().to_string(), bytes, self.profile.as_deref())
             }
@@ -83,7 +84,7 @@ impl Settings {
                 Ok(Profile::default())
             }
             Err(error) => {
-                Err(Error::new(format!("cannot read the profiles in {}: {error}", path.display())))
+                Err(Error::new(format!("cannot read the profiles: {error}")))
             }
         }
     }

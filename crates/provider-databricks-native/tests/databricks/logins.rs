@@ -123,8 +123,9 @@ async fn settings_beat_variables_and_a_profile_fills_in_the_rest() {
 async fn a_file_of_profiles_reads_the_same_however_it_was_saved() {
     let site = start();
     let outcome = async |bytes: Vec<u8>| {
-        site.write("profiles", bytes);
-        call(&connect(json!({"configFile": site.path("profiles")}), json!({})).await?).await
+        site.write("mes réglages/profiles", bytes);
+        call(&connect(json!({"configFile": site.path("mes réglages/profiles")}), json!({})).await?)
+            .await
     };
     let host = site.fake.host();
     let text = format!(
