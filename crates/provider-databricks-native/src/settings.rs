@@ -83,9 +83,7 @@ impl Settings {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound && !is_asked_for => {
                 Ok(Profile::default())
             }
-            Err(error) => {
-                Err(Error::new(format!("cannot read the profiles: {error}")))
-            }
+            Err(error) => Err(Error::new(format!("cannot read the profiles: {error}"))),
         }
     }
 
