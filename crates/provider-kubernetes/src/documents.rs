@@ -1,6 +1,7 @@
 //! Streams of YAML or JSON documents, read as `kubectl` reads them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use plumb_diag::{Diagnostics, SourceFile};
 use plumb_value::{Value, json};
@@ -24,21 +25,34 @@ pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<Document>, Diagnostics
         match plumb_yaml::parse_with_repeats(&SourceFile::new(name, part)) {
             Ok(node) if node.is_null() => {}
             Ok(node) => documents.push(Document { line, value: value_of(&node) }),
-            Err(_) => problems.extend(placed(name, line, part).err().into_iter().flatten()),
+            Err(_) => problems.extend(
+                plumb_yaml::parse_with_repeats(&placed(name, line, part))
+                    .err()
+                    .into_iter()
+                    .flatten(),
+            ),
         }
     }
     if problems.is_empty() { Ok(documents) } else { Err(problems) }
 }
 
-/// The trees of a short stream, with true positions.
+/// The trees of a short stream, with true positions. Here a key cannot repeat.
 pub(crate) fn nodes(name: &str, text: &str) -> Result<Vec<Node>, Diagnostics> {
     let text = text.trim_start_matches('\u{feff}');
-    let nodes = split(text).into_iter().map(|(line, range)| placed(name, line, &text[range]));
+    let nodes = split(text)
+        .into_iter()
+        .map(|(line, range)| plumb_yaml::parse(&placed(name, line, &text[range])));
     nodes.filter(|node| !node.as_ref().is_ok_and(Node::is_null)).collect()
 }
 
-fn placed(name: &str, line: usize, part: &str) -> Result<Node, Diagnostics> {
-    plumb_yaml::parse_with_repeats(&SourceFile::new(name, "\n".repeat(line - 1) + part))
+fn placed(name: &str, line: usize, part: &str) -> Arc<SourceFile> {
+    SourceFile::new(
+        name,
+        "
+"
+        .repeat(line - 1)
+            + part,
+    )
 }
 
 fn json_stream(text: &str) -> Option<Vec<Document>> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use base64::prelude::*;
 use jiff::{SignedDuration, Timestamp};
+use plumb_limits::Limit;
 use plumb_process::Launch;
 use serde_json::{Value as Json, json};
 
@@ -43,9 +44,8 @@ pub(super) fn pem(section: &Json, key: &str) -> Result<Option<Vec<u8>>, ApiError
 }
 
 fn read(path: &str, key: &str) -> Result<String, ApiError> {
-    let unreadable =
-        |why: String| unusable(format!("cannot read the kubeconfig's `{key}`, {path}: {why}"));
-    let bytes = std::fs::read(path).map_err(|error| unreadable(error.to_string()))?;
+    let unreadable = |why: String| unusable(format!("cannot read the kubeconfig's `{key}`: {why}"));
+    let bytes = Limit::SETTINGS.read(path).map_err(|error| unreadable(error.to_string()))?;
     Ok(plumb_diag::decode(path, bytes).map_err(|it| unreadable(it.message.clone()))?.text)
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use plumb_diag::{Diagnostic, Diagnostics, Span};
+use plumb_limits::Limit;
 use plumb_value::{Value, json::to_revealed_text};
 use plumb_yaml::{Node, View};
 use serde_json::{Value as Json, json};
@@ -182,8 +183,8 @@ impl File {
 
     fn read(path: &Path) -> Result<Vec<File>, Diagnostics> {
         let name = path.display().to_string();
-        let unreadable = |error| Diagnostic::error(format!("cannot read {name}: {error}"));
-        let text = plumb_diag::decode(&name, std::fs::read(path).map_err(unreadable)?)?.text;
+        let unreadable = |error: std::io::Error| Diagnostic::error(error.to_string());
+        let text = plumb_diag::decode(&name, Limit::SETTINGS.read(path).map_err(unreadable)?)?.text;
         let folder = path.parent().filter(|folder| *folder != Path::new(""));
         File::parse(&name, &text, folder.unwrap_or(Path::new(".")))
     }

@@ -1,6 +1,7 @@
 //! Reads the objects that a component's inputs name.
 
 use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_limits::Limit;
 use plumb_provider_sdk::Context;
 use plumb_value::{PropertyMap, Value};
 
@@ -8,7 +9,6 @@ use super::glob;
 use crate::documents;
 use crate::tree::{self, at, is_unknown, is_unknown_at, text_at};
 
-const LARGEST_DOWNLOAD: usize = 256 << 20;
 const IDENTITY: [&[&str]; 4] =
     [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
 
@@ -90,13 +90,10 @@ fn is_address(file: &str) -> bool {
 async fn read(file: &str) -> Result<(String, String), Diagnostic> {
     let (name, bytes) = match file.parse().ok().filter(|_| is_address(file)) {
         Some(url) => {
-            let bytes = plumb_net::get(&url, LARGEST_DOWNLOAD).await;
+            let bytes = plumb_net::get(&url, Limit::SETTINGS.bytes() as usize).await;
             (plumb_net::printable(&url), bytes.map_err(|error| format!("cannot download {error}")))
         }
-        None => (
-            file.to_owned(),
-            std::fs::read(file).map_err(|error| format!("cannot read {file}: {error}")),
-        ),
+        None => (file.to_owned(), Limit::SETTINGS.read(file).map_err(|error| error.to_string())),
     };
     let text = plumb_diag::decode(&name, bytes.map_err(Diagnostic::error)?)?.text;
     Ok((name, text))

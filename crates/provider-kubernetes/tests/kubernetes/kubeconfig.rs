@@ -100,13 +100,14 @@ fn a_kubeconfig_reads_the_same_in_every_encoding_and_split_over_files() {
     let mut all = json!({});
     for (name, bytes) in [
         ("crlf", text.replace('\n', "\r\n").into_bytes()),
+        ("spaces", text.replace('\n', "  \n").into_bytes()),
         ("mark", format!("\u{feff}{text}").into_bytes()),
         ("little", wide(&format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes)),
         ("big", wide(&text, u16::to_be_bytes)),
         ("markers", format!("%YAML 1.1\n--- # mine\n{text}...\n---\n").into_bytes()),
     ] {
-        rig.write(name, bytes);
-        through(&mut all, name, json!({"kubeconfig": name}));
+        rig.write(format!("my clé {name}"), bytes);
+        through(&mut all, name, json!({"kubeconfig": format!("my clé {name}")}));
     }
     through(
         &mut all,
@@ -118,7 +119,15 @@ fn a_kubeconfig_reads_the_same_in_every_encoding_and_split_over_files() {
     rig.write("second", format!("current-context: overruled\n{clusters}"));
     rig.declare(&all);
     rig.plumb(UP).env("KUBECONFIG", "first:missing:second").run().succeeds();
-    assert_eq!(rig.find("v1", "configmaps").unwrap()["items"].as_array().unwrap().len(), 7);
+    assert_eq!(rig.find("v1", "configmaps").unwrap()["items"].as_array().unwrap().len(), 8);
+
+    rig.write("my clé crlf", text.replace("    server", "\tserver"));
+    rig.write("my clé mark", format!("{text}    token: another\n"));
+    (rig.run(&["refresh", "--yes"]).fails())
+        .says("my clé crlf:4:")
+        .says("a tab cannot indent")
+        .says("my clé mark:14:5: duplicate key `token`")
+        .never_says(token);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The provider under plumb, against a real control plane.
 
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
 mod example;
 mod failures;
 mod helm;
