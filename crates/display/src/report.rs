@@ -24,6 +24,8 @@ pub struct Report {
     pub(crate) rows: Vec<Row>,
     pub(crate) row_of: BTreeMap<Urn, usize>,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// Each resource's warnings so far. A provider that is asked again says the same again.
+    warned: BTreeSet<(Urn, String)>,
     pub(crate) running: BTreeSet<usize>,
     pub(crate) recent: VecDeque<usize>,
     pub(crate) done: usize,
@@ -68,6 +70,7 @@ impl Report {
             rows: Vec::new(),
             row_of: BTreeMap::new(),
             diagnostics: Vec::new(),
+            warned: BTreeSet::new(),
             running: BTreeSet::new(),
             recent: VecDeque::new(),
             done: 0,
@@ -106,7 +109,14 @@ impl Report {
             Event::StepFailed(step) => self.end(step, Phase::Failed, now),
             Event::Outputs(step) => self.take_outputs(step),
             Event::Diagnostic(diagnostic) => {
-                if self.options.debug || diagnostic.severity != Severity::Debug {
+                let is_kept = match (diagnostic.severity, &diagnostic.resource) {
+                    (Severity::Debug, _) => self.options.debug,
+                    (Severity::Warning, Some(urn)) => {
+                        self.warned.insert((urn.clone(), diagnostic.to_string()))
+                    }
+                    _ => true,
+                };
+                if is_kept {
                     self.diagnostics.push(diagnostic.clone());
                 }
             }

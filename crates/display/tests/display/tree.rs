@@ -124,3 +124,14 @@ fn a_chain_of_50_000_parents_is_drawn_in_linear_space_even_if_it_is_a_ring() {
     assert_eq!(text.trim().lines().count(), COUNT);
     assert!(text.len() < COUNT * 200);
 }
+
+#[test]
+fn a_warning_that_a_provider_repeats_for_one_resource_is_listed_once() {
+    let [a, b] = ["a", "b"].map(|name| resource(name, json!({})).urn);
+    let warn = |text: &str, urn| Event::Diagnostic(Diagnostic::warning(text).on(urn));
+    let events =
+        [warn("restarts", &a), warn("restarts", &b), warn("restarts", &a), warn("slow", &a)];
+    let report = report(preview(), &events);
+    let listed = report.problems().iter().map(|problem| problem.message.as_str());
+    assert_eq!(Vec::from_iter(listed), ["restarts", "restarts", "slow"]);
+}
