@@ -16,6 +16,10 @@ check node_tool node tsc --noEmit --strict --allowJs --checkJs --skipLibCheck --
 check "$linters/ruff" check --line-length 100 "${python_sources[@]}"
 check "$linters/ruff" format --check --line-length 100 "${python_sources[@]}"
 check "$linters/mypy" --strict --exclude /venv/ "${python_sources[@]}"
+page=crates/display/src/html
+check node_tool node-tools biome check --error-on-warnings --indent-style=space --line-width=100 \
+  "$page"/*.{css,js,ts}
+check node_tool node tsc --project "$page"
 templates=crates/host-policy/templates
 check node_tool node-tools biome check --error-on-warnings --indent-style=space --line-width=100 \
   "$templates/typescript/index.ts"
@@ -25,4 +29,4 @@ check "$linters/mypy" --strict --python-executable "$cache/languages/python/bin/
   --follow-imports silent "$templates/python"
 check unformatted_go "$bootstrap" examples/wireguard scripts/tools/languages/go tests/programs
 check env CGO_ENABLED=0 go -C examples/wireguard vet ./...
-check "$cache/conda/bin/shellcheck" scripts/tools/languages.sh
+check "$cache/conda/bin/shellcheck" scripts/tools/browser.sh scripts/tools/languages.sh

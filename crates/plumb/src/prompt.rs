@@ -1,9 +1,35 @@
 //! Questions for the user. Each fails, and never waits, when there is no terminal.
 
+use std::fmt;
+
+use dialoguer::theme::Theme;
 use dialoguer::{Input, Password, Select};
 
 use crate::context::Context;
 use crate::error::{Error, Exit, Result};
+
+/// Puts no colon after a question mark.
+struct Plain;
+
+impl Theme for Plain {
+    fn format_prompt(&self, out: &mut dyn fmt::Write, prompt: &str) -> fmt::Result {
+        write!(
+            out,
+            "{prompt}{}",
+            if prompt.ends_with('?') { "" } else { ":" }
+        )
+    }
+
+    fn format_input_prompt_selection(
+        &self,
+        out: &mut dyn fmt::Write,
+        prompt: &str,
+        chosen: &str,
+    ) -> fmt::Result {
+        self.format_prompt(out, prompt)?;
+        write!(out, " {chosen}")
+    }
+}
 
 /// Asks yes or no. The answer that Enter gives is no.
 pub fn confirm(context: &Context, question: &str) -> Result<bool> {
@@ -38,12 +64,17 @@ pub fn select(
     default: usize,
 ) -> Result<usize> {
     let items = items.iter().map(AsRef::as_ref);
-    let menu = Select::new().with_prompt(question).items(items).default(default);
+    let menu = Select::with_theme(&Plain)
+        .with_prompt(question)
+        .items(items)
+        .default(default);
     ask(context, question, || menu.interact_opt())?.ok_or_else(cancelled)
 }
 
 pub fn text(context: &Context, question: &str, default: Option<&str>) -> Result<String> {
-    let mut input = Input::<String>::new().with_prompt(question).allow_empty(true);
+    let mut input = Input::<String>::new()
+        .with_prompt(question)
+        .allow_empty(true);
     if let Some(default) = default {
         input = input.default(default.to_owned());
     }
@@ -52,7 +83,9 @@ pub fn text(context: &Context, question: &str, default: Option<&str>) -> Result<
 
 /// Reads a line without showing it.
 pub fn secret(context: &Context, question: &str) -> Result<String> {
-    let input = Password::new().with_prompt(question).allow_empty_password(true);
+    let input = Password::new()
+        .with_prompt(question)
+        .allow_empty_password(true);
     ask(context, question, || input.interact())
 }
 

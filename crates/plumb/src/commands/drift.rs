@@ -9,9 +9,7 @@ use crate::context::Context;
 use crate::error::{Error, Exit, Result};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Exits with 7 if there is drift.\n\nExample:\n  plumb drift --stack prod --json"
-)]
+#[command(after_help = "Exits with 7 if there is drift.")]
 pub struct Args {
     #[command(flatten)]
     all: AllFlags,
@@ -32,7 +30,9 @@ pub async fn run(context: &Context, args: Args) -> Result {
     if args.all.is_set() {
         return args.all.run(context, Verb::Drift).await;
     }
-    let mut request = args.flags.into_request(context, Action::Refresh, Mode::PreviewOnly)?;
+    let mut request = args
+        .flags
+        .into_request(context, Action::Refresh, Mode::PreviewOnly)?;
     request.settings.operation = Operation::Refresh;
     let display = &mut request.display;
     (display.drift, display.suppress_outputs) = (true, true);
@@ -40,7 +40,9 @@ pub async fn run(context: &Context, args: Args) -> Result {
     display.full_output = args.show_full_output;
     let report = with_deployment(context, &request, async |deployment| {
         if deployment.settings.drift.disabled {
-            return Err(Error::new("`drift` needs the classifier, which PLUMB_CLASSIFY turns off"));
+            return Err(Error::new(
+                "`drift` needs the classifier, which PLUMB_CLASSIFY turns off",
+            ));
         }
         deployment.carry_out().await
     });

@@ -9,7 +9,6 @@ use crate::context::Context;
 use crate::error::Result;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  plumb preview --refresh --expect-no-changes")]
 pub struct Args {
     #[command(flatten)]
     all: AllFlags,
@@ -22,6 +21,9 @@ pub struct Args {
     /// Write a summary for a pull request in place of text
     #[arg(long, conflicts_with_all = ["json", "output"])]
     markdown: bool,
+    /// Also write the plan as one web page, with its dependency graph and a filter
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     flags: ProgramFlags,
 }
@@ -32,7 +34,12 @@ pub async fn run(context: &Context, args: Args) -> Result {
     }
     let mut request = args.flags.into_request(context, Mode::PreviewOnly)?;
     (request.review.save_to, request.display.markdown) = (args.save_plan, args.markdown);
-    let report =
-        with_deployment(context, &request, async |deployment| deployment.carry_out().await).await?;
-    args.import_file.map_or(Ok(()), |path| draft::from_steps(report.steps()).write(&path))
+    request.page = args.html;
+    let report = with_deployment(context, &request, async |deployment| {
+        deployment.carry_out().await
+    })
+    .await?;
+    args.import_file.map_or(Ok(()), |path| {
+        draft::from_steps(report.steps()).write(&path)
+    })
 }

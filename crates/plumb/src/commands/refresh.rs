@@ -11,7 +11,6 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  plumb refresh --preview-only --expect-no-changes")]
 pub struct Args {
     /// Save what is found without asking
     #[arg(short, long)]
@@ -46,8 +45,10 @@ pub async fn run(context: &Context, args: Args) -> Result {
     request.settings.pending_creates.clear_rest = args.clear_pending_creates;
     request.ask_about_pending_creates = !args.skip_pending_creates;
     request.expect_no_changes = args.expect_no_changes;
-    with_deployment(context, &request, async |deployment| deployment.carry_out().await.map(drop))
-        .await
+    with_deployment(context, &request, async |deployment| {
+        deployment.carry_out().await.map(drop)
+    })
+    .await
 }
 
 fn pairs(words: &[String]) -> Result<BTreeMap<Urn, String>> {
@@ -56,8 +57,12 @@ fn pairs(words: &[String]) -> Result<BTreeMap<Urn, String>> {
         (Ok(_), _) => Err("each URN must be followed by an ID".to_owned()),
         (Err(error), _) => Err(error.to_string()),
     };
-    words.chunks(2).map(pair).collect::<std::result::Result<_, _>>().map_err(|cause| {
-        Error::new(cause)
-            .with_hint("write --import-pending-creates URN --import-pending-creates ID")
-    })
+    words
+        .chunks(2)
+        .map(pair)
+        .collect::<std::result::Result<_, _>>()
+        .map_err(|cause| {
+            Error::new(cause)
+                .with_hint("write --import-pending-creates URN --import-pending-creates ID")
+        })
 }

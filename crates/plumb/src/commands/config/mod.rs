@@ -1,6 +1,7 @@
 //! `plumb config`.
 
 mod copy;
+mod missing;
 mod refresh;
 mod secrecy;
 mod set;
@@ -9,10 +10,12 @@ mod show;
 
 use std::path::PathBuf;
 
+use plumb_diag::Severity;
 use plumb_project::ConfigKey;
 use plumb_state::Crypter;
 use plumb_value::Value;
 
+use self::missing::not_found;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::session::{IfMissing, Key, Session, Stack, StackArg};
@@ -69,7 +72,11 @@ struct KeySyntax {
 
 impl KeySyntax {
     fn parse(self, text: &str, stack: &Stack) -> Result<ConfigKey> {
-        let parse = if self.path { ConfigKey::parse_path } else { ConfigKey::parse };
+        let parse = if self.path {
+            ConfigKey::parse_path
+        } else {
+            ConfigKey::parse
+        };
         Ok(parse(text, stack.name.project())?)
     }
 }
@@ -88,10 +95,14 @@ pub async fn run(context: &Context, args: Args) -> Result {
     };
     let config_file = args.config_file.filter(|path| !path.as_os_str().is_empty());
     if config_file.is_some() && matches!(args.command, Some(Command::Copy(_))) {
-        return Err(Error::new("--config-file names one file, and a copy needs two")
-            .with_hint("leave it out, to copy between the stacks' own files"));
+        return Err(
+            Error::new("--config-file names one file, and a copy needs two")
+                .with_hint("leave it out, to copy between the stacks' own files"),
+        );
     }
-    let stack = session.stack_with_file(&args.stack, config_file, missing).await?;
+    let stack = session
+        .stack_with_file(&args.stack, config_file, missing)
+        .await?;
     match args.command {
         None => show::list(&stack, args.list).await,
         Some(Command::Get(args)) => show::get(&stack, args).await,
@@ -108,29 +119,30 @@ fn remove(stack: &Stack, keys: &[String], syntax: KeySyntax) -> Result {
     let mut file = stack.file()?;
     for text in keys {
         let key = syntax.parse(text, stack)?;
-        if key.get(&file.config()).is_none() {
-            stack.session.context.report(&plumb_diag::Diagnostic::warning(not_found(stack, &key)));
+        let stored = file.config();
+        if key.get(&stored).is_none() {
+            stack
+                .session
+                .context
+                .report(&not_found(Severity::Warning, stack, &key, &stored));
         }
         file.remove(&key)?;
     }
     file.save()
 }
 
-fn not_found(stack: &Stack, key: &ConfigKey) -> String {
-    format!(
-        "configuration key '{}' not found for stack '{}'",
-        key.pretty(stack.name.project()),
-        stack.label()
-    )
-}
-
 fn encrypt(key: &Key, plaintext: &str) -> Result<Value> {
-    key.manager.encrypt(plaintext).map(plumb_project::sealed).map_err(Error::new)
+    key.manager
+        .encrypt(plaintext)
+        .map(plumb_project::sealed)
+        .map_err(Error::new)
 }
 
 fn decrypt(key: &Key, ciphertext: &str, name: &str) -> Result<String> {
     (key.manager.decrypt(ciphertext)).map_err(|cause| {
-        Error::new(format!("could not decrypt the configuration value `{name}`: {cause}"))
+        Error::new(format!(
+            "could not decrypt the configuration value `{name}`: {cause}"
+        ))
     })
 }
 

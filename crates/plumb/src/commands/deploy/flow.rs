@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use plumb_checkpoint::{Sealer, has_open_secrets};
 use plumb_diag::Diagnostics;
-use plumb_display::{Action, Detail, Options, Report};
+use plumb_display::{Action, Detail, Forecast, Options, Report, Verdict};
 use plumb_engine::{Outcome, Run, Status};
 use plumb_model::{Event, ResourceChanges, Settings};
 use plumb_ports::Journal;
@@ -18,11 +18,14 @@ use crate::error::{Error, Exit, Result};
 use crate::prompt;
 use crate::session::StackFile;
 
+const SPENT_PLAN: &str =
+    "the state has moved on from the plan: save a new one with `plumb preview --save-plan`";
+
 /// One run of the engine, once it has been shown.
 struct Finished {
     outcome: Outcome,
     report: Report,
-    /// Whether the event log is whole.
+    /// Whether the event log and the page are whole.
     logged: Result,
     /// The creates of unknown outcome that it inherited, and could not settle.
     unsettled: Vec<Urn>,
@@ -32,6 +35,7 @@ impl Deployment<'_> {
     /// Does what the mode says, and returns the report of the last run.
     pub async fn carry_out(&mut self) -> Result<Report> {
         let mode = self.request.mode;
+        let mut forecast = None;
         if mode != Mode::SkipPreview {
             let mut report = self.preview().await?;
             self.keep_plan(&report).await?;
@@ -40,8 +44,9 @@ impl Deployment<'_> {
                 Mode::Ask => self.confirm(&mut report)?,
                 _ => {}
             }
+            forecast = Some(report.forecast());
         }
-        let report = self.update().await?;
+        let report = self.update(forecast).await?;
         if self.request.review.verify {
             self.verify().await?;
         }
@@ -55,8 +60,14 @@ impl Deployment<'_> {
             self.open_key().await?;
         }
         let finished = loop {
-            let key = async { if updates { self.open_key().await } else { Ok(()) } };
-            let (key, finished) = tokio::join!(key, self.run(None));
+            let key = async {
+                if updates {
+                    self.open_key().await
+                } else {
+                    Ok(())
+                }
+            };
+            let (key, finished) = tokio::join!(key, self.run(None, None));
             key?;
             let finished = finished?;
             if !(updates && self.ask_about_pending_creates(&finished)?) {
@@ -118,9 +129,9 @@ impl Deployment<'_> {
         }
     }
 
-    async fn update(&mut self) -> Result<Report> {
+    async fn update(&mut self, mut forecast: Option<Forecast>) -> Result<Report> {
         loop {
-            let finished = self.run_and_save().await?;
+            let finished = self.run_and_save(forecast.take()).await?;
             let is_unasked = self.request.mode == Mode::SkipPreview;
             if !(is_unasked && self.ask_about_pending_creates(&finished)?) {
                 return self.conclude(finished, self.request.expect_no_changes);
@@ -129,7 +140,7 @@ impl Deployment<'_> {
     }
 
     /// The state and the history are saved whether the run succeeds, fails or is cancelled.
-    async fn run_and_save(&mut self) -> Result<Finished> {
+    async fn run_and_save(&mut self, forecast: Option<Forecast>) -> Result<Finished> {
         let sealer = self.sealer().await?;
         if self.cancel.is_cancelled() {
             return Err(self.request.cancelled());
@@ -137,11 +148,13 @@ impl Deployment<'_> {
         let writer = self.writer.as_ref().ok_or_else(Error::internal)?;
         let journal = writer.journal(&self.snapshot, sealer.clone());
         let started = Timestamp::now();
-        let finished = self.run(Some(journal)).await?;
+        let finished = self.run(Some(journal), forecast).await?;
         if finished.outcome.journal_written {
             writer.save(&finished.outcome.snapshot, sealer).await?;
         }
-        writer.record(&history::record(self, started, &finished.outcome)).await?;
+        writer
+            .record(&history::record(self, started, &finished.outcome))
+            .await?;
         self.snapshot = finished.outcome.snapshot.clone();
         pending::forget_settled(&mut self.settings.pending_creates, &self.snapshot);
         Ok(finished)
@@ -153,17 +166,38 @@ impl Deployment<'_> {
             return Ok(Some(sealer));
         }
         match &mut self.file {
-            Some(file) => self.stack.open_for_update(file, &mut self.snapshot).await.map(Some),
-            None => self.open_key().await.map(|()| self.stack.sealer_of(&self.snapshot)),
+            Some(file) => self
+                .stack
+                .open_for_update(file, &mut self.snapshot)
+                .await
+                .map(Some),
+            None => self
+                .open_key()
+                .await
+                .map(|()| self.stack.sealer_of(&self.snapshot)),
         }
     }
 
     /// Runs the engine with a screen: an update if there is a journal, else a preview.
-    async fn run(&self, journal: Option<Arc<dyn Journal>>) -> Result<Finished> {
+    async fn run(
+        &self,
+        journal: Option<Arc<dyn Journal>>,
+        forecast: Option<Forecast>,
+    ) -> Result<Finished> {
         let options = self.display_options(journal.is_none());
         let (stack, config) = (self.stack.label(), &self.settings.config);
-        let screen = Screen::open(self.context, self.request, &stack, config, &self.news, options)?;
+        let screen = Screen::open(
+            self.context,
+            self.request,
+            &stack,
+            config,
+            &self.news,
+            options,
+        )?;
         let screen = RefCell::new(screen);
+        forecast
+            .into_iter()
+            .for_each(|forecast| screen.borrow_mut().expect(forecast));
         let relay_findings = || {
             self.request.policies.relay(
                 self.enforcer.as_deref(),
@@ -184,7 +218,12 @@ impl Deployment<'_> {
         relay_findings();
         let (report, logged) = screen.into_inner().close(&outcome);
         let unsettled = pending::unsettled(&self.snapshot, &outcome.snapshot, report.problems());
-        Ok(Finished { outcome, report, logged, unsettled })
+        Ok(Finished {
+            outcome,
+            report,
+            logged,
+            unsettled,
+        })
     }
 
     pub(super) async fn drive(
@@ -207,10 +246,24 @@ impl Deployment<'_> {
             None => return stopped(Status::Cancelled),
         };
         let (preview, started_at) = (journal.is_none(), Timestamp::now().to_string().into());
-        let settings = Settings { preview, started_at, packages, ..self.settings.clone() };
+        let settings = Settings {
+            preview,
+            started_at,
+            packages,
+            ..self.settings.clone()
+        };
         let (snapshot, program) = (self.snapshot.clone(), self.program.clone());
         self.engine
-            .run(Run { settings, snapshot, program, journal, cancel: self.cancel.clone() }, show)
+            .run(
+                Run {
+                    settings,
+                    snapshot,
+                    program,
+                    journal,
+                    cancel: self.cancel.clone(),
+                },
+                show,
+            )
             .await
     }
 
@@ -219,18 +272,26 @@ impl Deployment<'_> {
         let is_needed = self.program.is_some() || self.request.display.action == Action::Import;
         let project = self.stack.session.project().ok().filter(|_| is_needed);
         let declared = project.map_or(&[][..], |project| &project.settings.packages);
-        self.packages.get_or_try_init(|| self.engine.resolve_packages(declared)).await
+        self.packages
+            .get_or_try_init(|| self.engine.resolve_packages(declared))
+            .await
     }
 
     pub(super) fn display_options(&self, preview: bool) -> Options {
-        let mut options = Options { preview, ..self.request.display.clone() };
+        let mut options = Options {
+            preview,
+            ..self.request.display.clone()
+        };
         options.classified = !self.settings.drift.disabled;
         if !preview && self.request.mode != Mode::SkipPreview && options.detail == Detail::Changes {
             options.detail = Detail::Steps;
         }
         if self.settings.config.values().any(Value::contains_secrets) {
             let mut secrets = Redactor::default();
-            self.settings.config.values().for_each(|value| secrets.learn(value));
+            self.settings
+                .config
+                .values()
+                .for_each(|value| secrets.learn(value));
             options.known_secrets = Some(Arc::new(secrets));
         }
         options
@@ -244,18 +305,51 @@ impl Deployment<'_> {
         {
             return Ok(false);
         }
-        pending::ask(self.context, &finished.unsettled, &mut self.settings.pending_creates)
+        pending::ask(
+            self.context,
+            &finished.unsettled,
+            &mut self.settings.pending_creates,
+        )
     }
 
     fn conclude(&self, finished: Finished, expect_no_changes: bool) -> Result<Report> {
-        let Finished { outcome, report, logged, .. } = finished;
-        let what =
-            if report.options().preview { "preview" } else { self.request.display.action.noun() };
+        let Finished {
+            outcome,
+            report,
+            logged,
+            ..
+        } = finished;
+        let what = if report.options().preview {
+            "preview"
+        } else {
+            self.request.display.action.noun()
+        };
+        let setback = |headline: String, verdict| {
+            self.context.report_all(
+                logged
+                    .as_ref()
+                    .err()
+                    .map_or(&[], |error| &error.diagnostics),
+            );
+            let pending = outcome.snapshot.pending_operations.len();
+            let error = Error::from(report.setback(&headline, verdict, pending));
+            match self.request.review.has_saved_plan() && outcome.journal_written {
+                true => error.with_hint(SPENT_PLAN),
+                false => error,
+            }
+        };
         match outcome.status {
-            Status::Cancelled => Err(self.request.cancelled()),
-            Status::Failed => Err(Error::new(format!("{what} failed"))),
+            Status::Cancelled => {
+                let headline = format!("{} cancelled", self.request.display.action.noun());
+                Err(setback(headline, Verdict::Cancelled).with_exit(Exit::Cancelled))
+            }
+            Status::Failed => Err(setback(format!("{what} failed"), Verdict::Failed)),
             Status::Succeeded if expect_no_changes && outcome.changes.has_changes() => {
-                let were = if what == "preview" { "were proposed" } else { "occurred" };
+                let were = if what == "preview" {
+                    "were proposed"
+                } else {
+                    "occurred"
+                };
                 let message = format!("no changes were expected but changes {were}");
                 Err(Error::new(message).with_exit(Exit::UnexpectedChanges))
             }

@@ -27,6 +27,7 @@ mod setup;
 pub mod terraform;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use plumb_display::{Action, Options};
@@ -82,6 +83,8 @@ pub struct Request {
     pub expect_no_changes: bool,
     pub ask_about_pending_creates: bool,
     pub review: review::Review,
+    /// Where the preview goes as a web page.
+    pub page: Option<PathBuf>,
 }
 
 /// An open stack, locked unless it is only previewed, and an engine to run on it.
@@ -125,6 +128,7 @@ impl Request {
             expect_no_changes: false,
             ask_about_pending_creates: true,
             review: Default::default(),
+            page: None,
         }
     }
 

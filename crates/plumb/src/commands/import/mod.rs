@@ -21,8 +21,6 @@ use crate::error::{Error, Result};
 use crate::files::{self, Readers};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  plumb import host:File motd /etc/motd --out motd.yaml\n  \
-                        plumb import --from terraform terraform.tfstate --out Main.yaml")]
 pub struct Args {
     /// The resource's type; with --from, the state's file
     #[arg(value_name = "TYPE", required_unless_present_any = ["file", "from"])]
@@ -83,11 +81,17 @@ pub async fn run(context: &Context, args: Args) -> Result {
     if args.from.is_some() {
         return from_state(context.clone(), args, mode).await;
     }
-    let mut list = args.file.as_deref().map_or_else(|| Ok(args.list()), List::read)?;
+    let mut list = args
+        .file
+        .as_deref()
+        .map_or_else(|| Ok(args.list()), List::read)?;
     if list.resources.is_empty() {
         return Err(Error::new("the import list has no `resources`"));
     }
-    args.out.as_deref().filter(|_| generates).map_or(Ok(()), check_destination)?;
+    args.out
+        .as_deref()
+        .filter(|_| generates)
+        .map_or(Ok(()), check_destination)?;
     let request = args.flags.into_request(context, Action::Import, mode)?;
     let generates = generates && (args.out.is_some() || !request.writes_json());
     with_deployment(context, &request, async |deployment| {
@@ -116,7 +120,10 @@ pub async fn run(context: &Context, args: Args) -> Result {
 }
 
 async fn from_state(mut context: Context, mut args: Args, mode: Mode) -> Result {
-    let words = [&args.type_token, &args.name, &args.id].into_iter().flatten().chain(&args.more);
+    let words = [&args.type_token, &args.name, &args.id]
+        .into_iter()
+        .flatten()
+        .chain(&args.more);
     let given = converter::parse(args.from.as_deref().unwrap_or_default(), words)?;
     context.globals.non_interactive |= given.non_interactive;
     args.flags.stack.stack = given.stack.or(args.flags.stack.stack);
@@ -125,12 +132,18 @@ async fn from_state(mut context: Context, mut args: Args, mode: Mode) -> Result 
         _ if args.generate_code == Some(false) => Destination::Nowhere,
         Some(path) => Destination::File(path),
         None if request.writes_json() => {
-            return Err(Error::new("with JSON on standard output, the program has nowhere to go")
-                .with_hint("add `--out Main.yaml`"));
+            return Err(
+                Error::new("with JSON on standard output, the program has nowhere to go")
+                    .with_hint("add `--out Main.yaml`"),
+            );
         }
         None => Destination::StandardOutput,
     };
-    let wanted = Wanted { file: &given.file, destination, protect: args.protect };
+    let wanted = Wanted {
+        file: &given.file,
+        destination,
+        protect: args.protect,
+    };
     terraform::run(&context, &request, wanted).await
 }
 
@@ -139,11 +152,15 @@ impl Args {
         let mut list = List::default();
         // Pulumi takes a variable's name before the URN, but YAML refers to a resource by its own.
         let mut refer = |role: &str, given: &Option<String>| {
-            let Some(given) = given else { return String::new() };
+            let Some(given) = given else {
+                return String::new();
+            };
             let named = given.split_once('=').filter(|_| !given.starts_with("urn:"));
             let label = format!("--{role}");
-            list.name_table
-                .insert(label.clone(), named.map_or(&**given, |(_, urn)| urn).to_owned());
+            list.name_table.insert(
+                label.clone(),
+                named.map_or(&**given, |(_, urn)| urn).to_owned(),
+            );
             label
         };
         let entry = Entry {
@@ -155,13 +172,18 @@ impl Args {
             properties: self.properties.clone(),
             ..Entry::default()
         };
-        List { resources: vec![entry], ..list }
+        List {
+            resources: vec![entry],
+            ..list
+        }
     }
 }
 
 /// The file is written after the import, when it is too late to find that it cannot be.
 fn check_destination(path: &Path) -> Result {
-    let in_a_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
+    let in_a_folder = std::path::absolute(path)?
+        .parent()
+        .is_some_and(Path::is_dir);
     if in_a_folder && !path.is_dir() {
         return Ok(());
     }
