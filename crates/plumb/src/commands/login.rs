@@ -5,6 +5,12 @@ use crate::error::{Error, Result};
 use crate::session::{BackendUrl, Credentials, LOCAL_URL, ProjectFile, open_backend};
 use crate::{machine, prompt};
 
+const WELCOME: &str = "
+Welcome to plumb! `plumb new` starts a project, and `plumb up` deploys it.
+
+Tip: leave a resource's name unset, and it gets an automatic name with a random suffix.
+Then stacks do not collide, and a replacement can be created before the old one is deleted.";
+
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -51,6 +57,9 @@ pub async fn run(context: &Context, args: Args) -> Result {
     credentials.log_in(url.as_str())?;
     let (host, user) = (machine::host_name(), machine::user_name());
     context.outln(format!("Logged in to {host} as {user} ({url})"));
+    if context.interactive() {
+        context.note(WELCOME);
+    }
 
     let overridden = env("PULUMI_BACKEND_URL").is_some()
         || project.as_ref().is_some_and(|project| project.settings.backend_url.is_some());
