@@ -20,13 +20,15 @@ page=crates/display/src/html
 check node_tool node-tools biome check --error-on-warnings --indent-style=space --line-width=100 \
   "$page"/*.{css,js,ts}
 check node_tool node tsc --project "$page"
-templates=crates/host-policy/templates
+templates=(crates/{host-policy,plumb}/templates)
 check node_tool node-tools biome check --error-on-warnings --indent-style=space --line-width=100 \
-  "$templates/typescript/index.ts"
-check "$linters/ruff" check --line-length 100 "$templates"
-check "$linters/ruff" format --check --line-length 100 "$templates"
-check "$linters/mypy" --strict --python-executable "$cache/languages/python/bin/python" \
-  --follow-imports silent "$templates/python"
-check unformatted_go "$bootstrap" examples/wireguard scripts/tools/languages/go tests/programs
+  "${templates[@]/%//typescript/index.ts}"
+check "$linters/ruff" check --line-length 100 "${templates[@]}"
+check "$linters/ruff" format --check --line-length 100 "${templates[@]}"
+for folder in "${templates[@]}"; do
+  check "$linters/mypy" --strict --python-executable "$cache/languages/python/bin/python" \
+    --follow-imports silent "$folder/python"
+done
+check unformatted_go "$bootstrap" examples/wireguard crates/plumb/templates scripts/tools/languages/go tests/programs
 check env CGO_ENABLED=0 go -C examples/wireguard vet ./...
 check "$cache/conda/bin/shellcheck" scripts/tools/browser.sh scripts/tools/languages.sh

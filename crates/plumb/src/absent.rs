@@ -16,7 +16,7 @@ const USE_PULUMI: Reason =
 /// flags may follow any other. A final `*` stands for any ending.
 const ABSENT: &[(&str, &str, Reason)] = &[
     ("", "api console deployment env insights neo org template", Reason::Cloud),
-    ("", "convert do gen-completion logs new project schema watch", USE_PULUMI),
+    ("", "convert do logs project schema watch", USE_PULUMI),
     (
         "",
         "convert-trace events gen-markdown generate-cli-spec replay-events view-trace",
@@ -31,6 +31,8 @@ const ABSENT: &[(&str, &str, Reason)] = &[
     ("config", "env", Reason::Cloud),
     ("install", "--use-language-version-tools", USE_PULUMI),
     ("login", "--default-org --insecure --oidc-*", Reason::Cloud),
+    ("new", "--remote-stack-config", Reason::Cloud),
+    ("new", "--ai --language", Reason::Lacking("Pulumi has retired it too; name a template")),
     ("package", "delete publish remove", Reason::Cloud),
     ("package", "get-mapping new pack-sdk publish-sdk", USE_PULUMI),
     ("package add, package gen-sdk, package get-schema, package info", "--extension", USE_PULUMI),

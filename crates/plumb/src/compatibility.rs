@@ -75,8 +75,16 @@ fn refusal(line: &str) -> String {
 }
 
 /// The commands that Pulumi lacks.
-const OUR_COMMANDS: [&str; 7] =
-    ["drift", "policy unlock", "provider", "provider test", "stack restore", "state push", "why"];
+const OUR_COMMANDS: [&str; 8] = [
+    "drift",
+    "gen-manual",
+    "policy unlock",
+    "provider",
+    "provider test",
+    "stack restore",
+    "state push",
+    "why",
+];
 
 #[test]
 fn the_page_lists_exactly_our_commands_and_flags() {

@@ -16,6 +16,7 @@ mod prompt;
 mod session;
 mod table;
 mod times;
+mod undo;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;

@@ -10,7 +10,9 @@ pub mod import;
 pub mod install;
 pub mod login;
 pub mod logout;
+pub mod manual;
 pub mod many;
+pub mod new;
 pub mod package;
 pub mod plugin;
 pub mod policy;
@@ -29,6 +31,9 @@ use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Start a project from a template
+    #[command(alias = "create", alias = "setup")]
+    New(new::Args),
     /// Create or update the resources of a stack
     #[command(alias = "update")]
     Up(up::Args),
@@ -72,6 +77,11 @@ pub enum Command {
     Whoami(whoami::Args),
     /// Describe plumb, this machine and the project
     About(about::Args),
+    /// Print the script that completes commands in a shell
+    #[command(alias = "completion")]
+    GenCompletion(manual::CompletionArgs),
+    /// Write the man pages or the command reference
+    GenManual(manual::ManualArgs),
     /// Print the version
     Version,
 }
@@ -79,6 +89,7 @@ pub enum Command {
 impl Command {
     pub async fn run(self, context: &Context) -> Result {
         match self {
+            Command::New(args) => new::run(context, args).await,
             Command::Up(args) => up::run(context, args).await,
             Command::Preview(args) => preview::run(context, args).await,
             Command::Drift(args) => drift::run(context, args).await,
@@ -99,6 +110,8 @@ impl Command {
             Command::Logout(args) => logout::run(context, args).await,
             Command::Whoami(args) => whoami::run(context, args).await,
             Command::About(args) => about::run(context, args).await,
+            Command::GenCompletion(args) => manual::print_completion(context, &args),
+            Command::GenManual(args) => manual::write_manual(&args),
             Command::Version => {
                 context.outln(version::text());
                 Ok(())

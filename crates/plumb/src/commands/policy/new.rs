@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use plumb_diag::Diagnostic;
 use plumb_host_policy::{Pack, TEMPLATES, Template};
 
+use crate::commands::new::require_empty;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::files::{self, Readers};
@@ -61,14 +62,4 @@ fn choose(context: &Context, name: Option<&str>) -> Result<&'static Template> {
         None => return Err(Error::new("missing the template").with_hint(hint)),
     };
     Ok(&TEMPLATES[index])
-}
-
-fn require_empty(folder: &Path) -> Result {
-    for entry in fs_err::read_dir(folder)? {
-        if entry?.file_name() != ".git" {
-            return Err(Error::new(format!("the folder {} is not empty", folder.display()))
-                .with_hint("name another with --dir, or write into it with --force"));
-        }
-    }
-    Ok(())
 }

@@ -7,7 +7,7 @@ mod history;
 mod import;
 mod list;
 mod migrate;
-mod new;
+pub mod new;
 mod output;
 pub mod past_keys;
 mod remove;

@@ -6,11 +6,11 @@ use std::path::Path;
 
 use plumb_diag::Diagnostic;
 
-use super::undo::Undo;
 use crate::commands::import::check_destination;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::session::ProjectFile;
+use crate::undo::Undo;
 
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {

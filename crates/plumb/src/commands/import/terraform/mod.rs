@@ -10,7 +10,6 @@ mod first_plan;
 mod objects;
 mod packages;
 mod providers;
-mod undo;
 
 use std::path::Path;
 
@@ -24,12 +23,12 @@ use plumb_tf_state::State;
 use self::assemble::Adoption;
 pub use self::destination::Destination;
 use self::packages::Packages;
-use self::undo::Undo;
 use crate::commands::deploy::{Deployment, Request, terraform, with_deployment};
 use crate::commands::plugin::{progress, setup};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::session::ProjectFile;
+use crate::undo::Undo;
 
 pub struct Wanted<'a> {
     /// `-` is standard input.

@@ -12,10 +12,10 @@ use plumb_tf_state::State;
 use plumb_value::Segment;
 use plumb_yaml::{Data, Document};
 
-use super::undo::Undo;
 use crate::error::Result;
 use crate::files::{self, Readers};
 use crate::session::ProjectFile;
+use crate::undo::Undo;
 
 pub struct Packages {
     /// By the provider's address in the state.
