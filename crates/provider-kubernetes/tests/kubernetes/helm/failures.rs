@@ -85,7 +85,7 @@ fn a_failed_install_or_upgrade_is_kept_and_repaired() {
         &rig,
         &json!({
             "rejected": of("rejected", json!([invalid_object()]), json!({})),
-            "slow": of("slow", json!([workload("Job", "slow")]), json!({"timeout": 3, "waitForJobs": true})),
+            "slow": of("slow", json!([workload("Job", "slow")]), json!({"timeout": 10, "waitForJobs": true})),
             "hasty": of("hasty", json!([workload("Job", "hasty")]), json!({})),
             "atomic": of("atomic", json!([invalid_object()]), json!({"atomic": true})),
             "foreign": of("foreign", json!([]), json!({})),

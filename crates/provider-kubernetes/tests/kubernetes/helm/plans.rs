@@ -175,3 +175,27 @@ fn a_charts_definition_and_its_custom_resource_deploy_in_one_run() {
     rig.ok(&["up", "--yes"]);
     assert_eq!(rig.find("charts.example.com/v1", "gadgets/one").unwrap()["spec"]["size"], 3);
 }
+
+#[test]
+fn a_release_can_be_planned_while_its_cluster_is_unknown() {
+    let rig = Rig::with_chart();
+    let program = |round: u32| {
+        let command = json!({"create": "printf test", "triggers": [round]});
+        let settings = json!({"context": "${context.stdout}", "clusterIdentifier": "same"});
+        let mut web = release(json!({"name": "web", "values": {"size": 1}}));
+        web["options"] = json!({"provider": "${cluster}"});
+        json!({
+            "context": {"type": "host:Command", "properties": command},
+            "cluster": {"type": "pulumi:providers:kubernetes", "properties": settings},
+            "web": web,
+        })
+    };
+    rig.declare(&program(0));
+    rig.ok(&["up", "--yes"]);
+    rig.declare(&program(1));
+    rig.ok(&["up", "--yes"])
+        .says("this step is a guess")
+        .never_says("atomic")
+        .says("timeout: 300  # follows from cluster (unknown)");
+    assert_eq!(rig.revisions("web"), ["deployed"]);
+}
