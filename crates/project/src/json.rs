@@ -1,6 +1,5 @@
 //! Configuration as JSON text, with every digit kept.
 
-use plumb_diag::SourceFile;
 use plumb_value::Value;
 use serde_json::value::RawValue;
 
@@ -33,9 +32,8 @@ pub fn to_json(value: &Value) -> String {
 /// Reads JSON in which `{"secure":…}` is a stored secret. The error quotes none of the text.
 pub fn from_json(text: &str) -> Result<Value, String> {
     let checked: &RawValue = serde_json::from_str(text).map_err(|error| error.to_string())?;
-    let tree = plumb_yaml::parse(&SourceFile::new("", checked.get()))
-        .map_err(|_| "it repeats a key, or is nested too deeply")?;
-    let mut value = tree.to_value();
+    let mut value = plumb_yaml::json_value(checked.get())
+        .ok_or("it repeats a key, or is nested more than 128 levels deep")?;
     seal(&mut value);
     Ok(value)
 }

@@ -3,6 +3,7 @@
 mod document;
 mod emit;
 mod events;
+mod json;
 mod node;
 mod parse;
 mod scalar;
@@ -11,6 +12,7 @@ mod syntax_error;
 
 pub use document::Document;
 pub use emit::{Data, emit, quote};
+pub use json::json_value;
 pub use node::{Entry, Node, View};
 pub use parse::{parse, parse_with_repeats};
 pub use scalar::{Scalar, Style};
