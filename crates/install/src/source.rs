@@ -149,4 +149,16 @@ mod tests {
             assert!(error.starts_with("the download URL of the resource plugin aws"), "{error}");
         }
     }
+
+    #[test]
+    fn fuzzed_download_urls_and_overrides_are_read_or_refused() {
+        let urls =
+            ["github://api.github.com/acme/x", "gitlab://g.test/12", "https://h.test/${NAME}/"];
+        plumb_fuzz::text(1000, &urls, |url| addresses(Kind::Resource, "x", Some(url), "").is_ok());
+        plumb_fuzz::text(
+            500,
+            &["^github://(?P<a>[^/]+)/(.+)=https://m/${a}/$2/${OS},.*=y"],
+            |rules| Overrides::parse(rules).map(|rules| rules.apply(urls[0])).is_ok(),
+        );
+    }
 }
