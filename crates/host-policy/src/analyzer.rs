@@ -101,8 +101,7 @@ impl Analyzer {
         let mut policy_config = BTreeMap::new();
         for (name, (level, properties)) in resolved {
             let text = serde_json::Value::Object(properties.clone()).to_string();
-            let tree = plumb_yaml::parse(&plumb_diag::SourceFile::new("", text));
-            let properties = tree.ok().and_then(|tree| tree.to_value().as_object().cloned());
+            let properties = plumb_yaml::json_value(&text).and_then(|it| it.as_object().cloned());
             let properties = properties.ok_or_else(|| {
                 Diagnostic::error(format!("the configuration of `{name}` is nested too deeply"))
             })?;

@@ -55,7 +55,8 @@ impl PackConfig {
                 .at(file.span_at(error.line(), error.column().max(1)))
                 .with_hint(r#"it is a JSON object, such as {"all": "advisory"}"#)
         })?;
-        let mut config = PackConfig { tree: Some(plumb_yaml::parse(&file)?), ..Self::default() };
+        // It only gives faults their places, and YAML refuses a few characters that JSON allows.
+        let mut config = PackConfig { tree: plumb_yaml::parse(&file).ok(), ..Self::default() };
         let mut faults = Diagnostics::default();
         for (policy, given) in policies {
             match config.setting(&policy, given) {

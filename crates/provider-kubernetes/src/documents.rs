@@ -149,4 +149,10 @@ mod tests {
             parse("in.yaml", "a: *x\n---\nb: 1\n---\nc: *y\n").err().unwrap().to_string();
         assert!(problems.contains("in.yaml:1:4") && problems.contains("in.yaml:5:4"), "{problems}");
     }
+
+    #[test]
+    fn fuzzed_streams_are_split_or_refused() {
+        let stream = "%YAML 1.1\n--- # a\na: |\n  ---\nb: é\r\n...\n---\n--- {c: yes}\n";
+        plumb_fuzz::text(1000, &[stream], |text| parse("f", text).is_ok());
+    }
 }

@@ -118,3 +118,19 @@ impl Address {
 pub(crate) fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_backend_urls_are_read_or_refused() {
+        let urls =
+            ["s3://bucket/a%20b/c?region=x&prefix=p/", "postgres://u:p%40@h:1/db?sslmode=disable"];
+        plumb_fuzz::text(3000, &urls, |text| {
+            let Ok(mut address) = Address::parse(text) else { return false };
+            let _ = (address.bucket(), address.key_prefix(), address.path());
+            !address.place().is_empty()
+        });
+    }
+}

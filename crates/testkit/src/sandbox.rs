@@ -41,12 +41,16 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// `binary` is plumb: `env!("CARGO_BIN_EXE_plumb")` in an end-to-end test.
+    /// `PLUMB_TEST_BINARY` names an installed one to run in its place.
     pub fn new(binary: impl AsRef<Path>) -> Self {
         let folder = TempDir::with_prefix("plumb").expect("a temporary folder");
         let root = folder.path().canonicalize().expect("the folder exists");
         for name in ["project", "home", "backend", "bin", "tmp"] {
             fs::create_dir(root.join(name)).expect("a folder in the sandbox");
         }
+        let installed = std::env::var_os("PLUMB_TEST_BINARY").map(PathBuf::from);
+        let binary = (installed.filter(|_| binary.as_ref().ends_with("plumb")))
+            .unwrap_or_else(|| binary.as_ref().to_owned());
         let binary = std::path::absolute(binary).expect("a path to the binary");
         let environment = SWITCHED_OFF.map(|(name, value)| (name.into(), value.into())).into();
         let mut sandbox = Self { folder, root: root.clone(), binary, environment };

@@ -43,6 +43,15 @@ impl Tarball {
         self.entry(EntryType::Fifo, name, "", 0o644, &[])
     }
 
+    /// Ends the archive with the header of a file of `size` bytes, and none of its content.
+    pub fn claiming(mut self, name: &str, size: u64) -> Vec<u8> {
+        let mut header = Header::new_gnu();
+        header.set_size(size);
+        header.set_mode(0o644);
+        self.0.append_data(&mut header, name, std::io::empty()).expect("write to memory");
+        self.finish()
+    }
+
     pub fn finish(self) -> Vec<u8> {
         self.0.into_inner().and_then(GzEncoder::finish).expect("write to memory")
     }

@@ -127,4 +127,14 @@ mod tests {
             assert!(Pattern::parse(pattern).is_none(), "{pattern}");
         }
     }
+
+    #[test]
+    fn fuzzed_addresses_round_trip() {
+        plumb_fuzz::text(3000, &["Corp.Test:8443/acme/x-y", "hashicorp/random"], |text| {
+            let pattern = Pattern::parse(text);
+            let Ok(address) = Address::parse(text) else { return pattern.is_some() };
+            assert_eq!(Address::parse(&address.to_string()).unwrap(), address);
+            true
+        });
+    }
 }

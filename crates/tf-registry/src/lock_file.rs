@@ -156,4 +156,11 @@ mod tests {
             assert!(message.contains(expected), "{message}");
         }
     }
+
+    #[test]
+    fn fuzzed_lock_files_are_read_or_refused() {
+        plumb_fuzz::text(1000, &[FIRST_FORMAT], |text| {
+            parse(&SourceFile::new(LOCK_FILE, text)).is_ok()
+        });
+    }
 }

@@ -87,4 +87,16 @@ mod tests {
         }
         assert!(Constraint::parse("newest").is_err());
     }
+
+    #[test]
+    fn fuzzed_constraints_allow_the_version_that_they_name() {
+        let version = Version::new(3, 1, 4);
+        plumb_fuzz::text(5000, &["~> 3.1", ">= 3, < 4, != v3.1.4", "=3.3.0-rc1+a"], |text| {
+            let Ok(parsed) = Constraint::parse(text) else { return false };
+            if let Some(exact) = parsed.exact() {
+                assert!(!parsed.allows(&version) || exact.cmp_precedence(&version).is_eq());
+            }
+            true
+        });
+    }
 }

@@ -155,6 +155,10 @@ impl fmt::Display for PropertyPath {
 }
 
 fn is_bare(key: &str) -> bool {
+    // In quotes, a last backslash would escape the closing one. Pulumi's syntax has no `\\`.
+    if key.ends_with('\\') {
+        return !key.contains(['.', '[']);
+    }
     key.starts_with(|c: char| !c.is_ascii_digit())
         && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
@@ -172,6 +176,13 @@ mod tests {
     #[test]
     fn paths_round_trip() {
         for text in ["a", "*", r#"["a.b"].rules[*].port"#, r#"tags["say \"hi\""]"#, "a[0][12].b"] {
+            assert_eq!(text.parse::<PropertyPath>().unwrap().to_string(), text);
+        }
+    }
+
+    #[test]
+    fn a_key_that_ends_in_a_backslash_can_be_read_again() {
+        for text in [r"\", r"drives.C:\[0]"] {
             assert_eq!(text.parse::<PropertyPath>().unwrap().to_string(), text);
         }
     }

@@ -121,4 +121,16 @@ mod tests {
             assert!(Goal::parse_all(bad).is_err(), "{bad}");
         }
     }
+
+    #[test]
+    fn fuzzed_goals_are_followed_or_refused() {
+        let object = json!({"a": [{"b": "x", "c": [1]}], "status": {"conditions": []}});
+        let goals = [
+            r#"jsonpath={.a[?(@.b=="x")]['c'][-1]}=1"#,
+            r#"["condition=A=b", "jsonpath={$.a[*].*}"]"#,
+        ];
+        plumb_fuzz::text(3000, &goals, |text| {
+            Goal::parse_all(text).map(|all| all.iter().find_map(|goal| goal.unmet(&object))).is_ok()
+        });
+    }
 }

@@ -296,4 +296,14 @@ mod tests {
             read_text("a {}\nb {}\ncredentials \"a\" { token = \"hunter2\" = }").unwrap_err();
         assert!(message.contains("rc:3:") && !message.contains("hunter2"), "{message}");
     }
+
+    #[test]
+    fn fuzzed_settings_are_read_or_refused() {
+        let hcl = r#"plugin_cache_dir = "${HOME}/é" /* a, b */
+            credentials "corp.test" { token = "a,{b}", }
+            provider_installation { dev_overrides { "acme/x" = "/x" }
+              filesystem_mirror { path = "/one", include = ["a/*"] } }"#;
+        let json = r#"{"credentials": {"corp.test": {"token": "t"}}, "plugin_cache_dir": "$HOME"}"#;
+        plumb_fuzz::text(500, &[hcl, json], |text| read_text(text).is_ok());
+    }
 }

@@ -120,11 +120,9 @@ async fn convert_one(
 fn outputs(state: &State) -> Result<PropertyMap> {
     let mut outputs = PropertyMap::new();
     for output in &state.outputs {
-        // As YAML, whose reader keeps every digit.
-        let tree = plumb_yaml::parse(&plumb_diag::SourceFile::new("", output.json.as_str()));
-        let mut value = tree.map(|tree| tree.to_value()).map_err(|_| {
+        let mut value = plumb_yaml::json_value(&output.json).ok_or_else(|| {
             Error::new(format!(
-                "the output `{}` repeats a key, or is nested too deeply",
+                "the output `{}` repeats a key, or is nested more than 128 levels deep",
                 output.name
             ))
         })?;
