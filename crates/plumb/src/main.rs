@@ -25,6 +25,7 @@ use rustix::process::Signal;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::arguments::{Cli, Parsed};
+use crate::commands::version;
 use crate::context::Context;
 use crate::error::{Error, Result};
 
@@ -32,7 +33,13 @@ use crate::error::{Error, Result};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let (context, result) = match arguments::parse(std::env::args_os().collect()) {
+    let words: Vec<_> = std::env::args_os().collect();
+    // The Automation API asks for this before all else, and building the grammar takes longer.
+    let parsed = match words.get(1..) {
+        Some([only]) if only == "version" => Ok(Parsed::Print(format!("{}\n", version::text()))),
+        _ => arguments::parse(words),
+    };
+    let (context, result) = match parsed {
         Ok(Parsed::Run(cli)) => {
             let context = Context::new(&cli.globals);
             let result = catch_unwind(AssertUnwindSafe(|| run(&context, *cli)));

@@ -8,7 +8,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use plumb_testkit::{Invocation, Json, Sandbox, languages, tools};
+use plumb_testkit::{Invocation, Json, Sandbox, languages};
 
 use super::figure::{Figure, Quantity, Target};
 use super::pulumi::{self, STEPS};
@@ -54,18 +54,17 @@ struct Kind {
 }
 
 const COMMAND: Kind = Kind {
-    name: "command:local:Command",
+    name: "`command`",
     token: "command:local:Command",
     inputs: r#""create": "echo " + name"#,
     output: "stdout",
 };
 
-/// For a machine that lacks the `command` provider.
-const RANDOM: Kind = Kind {
-    name: "random_id",
-    token: "random:index/id:Id",
-    inputs: r#""byteLength": 8, "prefix": name"#,
-    output: "hex",
+const IDLE: Kind = Kind {
+    name: "a provider that does nothing",
+    token: "idle:index:Item",
+    inputs: r#""size": 8, "text": name"#,
+    output: "echo",
 };
 
 #[derive(Clone, Copy)]
@@ -76,6 +75,7 @@ enum Language {
 
 struct Program<'a> {
     plumb: &'a Path,
+    floor: &'a Path,
     language: Language,
     kind: Kind,
     peer: Option<PathBuf>,
@@ -90,18 +90,28 @@ pub fn typescript(bench: &Bench) -> Result<Report> {
 }
 
 fn compare(bench: &Bench, language: Language, name: &str) -> Result<Report> {
-    let peer = pulumi::peer()?;
-    if peer.is_none() {
-        println!("PULUMI_PEER is not set, so {name} runs on `random`, and not on `command`");
+    let (floor, peer) = (bench.floor()?, pulumi::peer()?);
+    let idle = Program { plumb: bench.plumb, floor: &floor, language, kind: IDLE, peer: None };
+    let mut figures = measure(bench, &idle, "idle", Some(1.15))?;
+    match peer {
+        // The other side has no provider, so a real one's work leaves nothing to aim at.
+        Some(_) => {
+            let real = Program { kind: COMMAND, peer, ..idle };
+            figures.extend(measure(bench, &real, "command", None)?);
+        }
+        None => println!("PULUMI_PEER is not set, so {name} does not run on `command`"),
     }
-    let kind = if peer.is_some() { COMMAND } else { RANDOM };
-    let program = Program { plumb: bench.plumb, language, kind, peer };
-    let ours = program.project(bench.size);
-    bench.keep("plumb", &ours)?;
+    let title = format!("{} resources from {name}", bench.size);
+    Ok(Report { title, figures, ..Report::default() })
+}
+
+fn measure(bench: &Bench, program: &Program, key: &str, times: Option<f64>) -> Result<Vec<Figure>> {
+    let ours = program.project(bench.size)?;
+    bench.keep(key, &ours)?;
     if bench.runs == 0 {
-        return Ok(Report::default());
+        return Ok(Vec::new());
     }
-    let (replay, mut monitor) = (program.record(bench.size)?, Monitor::start(&bench.floor()?)?);
+    let (replay, mut monitor) = (program.record(bench.size)?, Monitor::start(program.floor)?);
     let mut samples = STEPS.map(|_| [Vec::new(), Vec::new()]);
     for run in bench.each_run(program.kind.name) {
         if run > 0 {
@@ -113,15 +123,12 @@ fn compare(bench: &Bench, language: Language, name: &str) -> Result<Report> {
             alone.push(replay.run(step, &mut monitor, bench.size)?);
         }
     }
-    let mut figures = Vec::new();
-    for (quantity, times) in [(Quantity::Wall, Some(1.15)), (Quantity::OwnCpu, None)] {
-        for ((work, _), [ours, alone]) in STEPS.iter().zip(&samples) {
-            let theirs = ("the program alone", &alone[..]);
-            figures.extend(Figure::compare(work, quantity, ours, theirs, Target::Within(times)));
-        }
-    }
-    let title = format!("{} `{}` resources from {name}", bench.size, program.kind.name);
-    Ok(Report { title, figures, ..Report::default() })
+    let figures = STEPS.iter().zip(&samples).filter_map(|((step, _), [ours, alone])| {
+        let (work, theirs) =
+            (format!("{step}, on {}", program.kind.name), ("the program alone", &alone[..]));
+        Figure::compare(&work, Quantity::Wall, ours, theirs, Target::Within(times))
+    });
+    Ok(figures.collect())
 }
 
 impl Program<'_> {
@@ -135,7 +142,7 @@ impl Program<'_> {
         (file, source.replace("INPUTS", inputs).replace("OUTPUT", output))
     }
 
-    fn project(&self, size: usize) -> Sandbox {
+    fn project(&self, size: usize) -> Result<Sandbox> {
         let mut sandbox = match &self.peer {
             Some(peer) => pulumi::sandbox_with_plugins(self.plumb, peer),
             None => Sandbox::new(self.plumb),
@@ -146,17 +153,15 @@ impl Program<'_> {
             // It spares both sides the type check, which would hide plumb's share.
             Language::TypeScript => sandbox.typescript_project(&source),
         };
-        if self.peer.is_none() {
-            let packages = tools::terraform_packages(&["random"]);
-            sandbox.write("Pulumi.yaml", sandbox.read("Pulumi.yaml") + &packages);
-        }
+        let plugin = sandbox.bin().join("pulumi-resource-idle");
+        std::os::unix::fs::symlink(self.floor, plugin)?;
         sandbox.ok(&["stack", "init", "dev"]);
-        sandbox
+        Ok(sandbox)
     }
 
     /// Has plumb take each step with one resource, and then gives the program its full size.
     fn record(&self, size: usize) -> Result<Replay> {
-        let sandbox = self.project(1);
+        let sandbox = self.project(1)?;
         let (stand_in, interpreter) = match self.language {
             Language::Python => (sandbox.path("venv/bin/python"), sandbox.path("venv/bin/python3")),
             Language::TypeScript => (sandbox.bin().join("node"), languages::node()),
@@ -199,7 +204,6 @@ impl Replay {
             let cost = time(&self.sandbox, self.invocation(launch, &monitor.address)?)?;
             expect_count("registrations", monitor.registered()?, size)?;
             total.wall_seconds += cost.wall_seconds;
-            total.own_cpu_seconds += cost.own_cpu_seconds;
         }
         Ok(total)
     }
