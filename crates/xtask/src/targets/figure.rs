@@ -11,7 +11,6 @@ pub enum Quantity {
     Cpu,
     Wall,
     Memory,
-    OwnCpu,
     OwnMemory,
 }
 
@@ -21,7 +20,6 @@ impl Quantity {
             Quantity::Cpu => cost.cpu_seconds,
             Quantity::Wall => cost.wall_seconds,
             Quantity::Memory => cost.peak_megabytes,
-            Quantity::OwnCpu => cost.own_cpu_seconds,
             Quantity::OwnMemory => cost.own_peak_megabytes,
         }
     }
@@ -48,7 +46,6 @@ impl Quantity {
             Quantity::Cpu => "CPU time",
             Quantity::Wall => "wall time",
             Quantity::Memory => "peak memory",
-            Quantity::OwnCpu => "own CPU time",
             Quantity::OwnMemory => "own peak memory",
         }
     }
