@@ -136,7 +136,7 @@ class Graph {
   nearest(foremost, boxOf) {
     /** @type {Set<Box>} */
     const kept = new Set();
-    const reached = new Set(foremost);
+    const reached = new Set(foremost.flatMap((id) => [id, ...this.above[id]]));
     for (const id of reached) {
       const box = boxOf.get(id);
       if (!box || (kept.size === Graph.MAX_BOXES && !kept.has(box))) continue;

@@ -220,7 +220,9 @@ function drawGraph() {
     drawn > boxes.length
       ? "Round boxes hold resources that are alike: click one to list them."
       : "",
-    drawn < scope.size ? `${scope.size - drawn} more do not fit: filter, or select one.` : "",
+    drawn < scope.size
+      ? `${scope.size - drawn} more and their lines do not fit: filter, or select one.`
+      : "",
   ].join(" ");
   byId("back").hidden = selected === null && view.opened === null;
 }

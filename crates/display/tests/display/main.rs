@@ -8,6 +8,7 @@ mod progress;
 mod reasons;
 mod small_diffs;
 mod tree;
+mod waits;
 
 use std::sync::Arc;
 use std::time::Duration;

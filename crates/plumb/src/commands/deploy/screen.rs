@@ -15,6 +15,7 @@ use super::event_log::EventLog;
 use super::plugin_news::PluginNews;
 use crate::context::{Context, env_flag};
 use crate::error::Result;
+use crate::files::{self, Readers};
 
 /// Output is written on this beat, never per event.
 const BEAT: Duration = Duration::from_millis(100);
@@ -133,7 +134,7 @@ impl<'a> Screen<'a> {
         self.emit(|encoder, time| [encoder.finding(finding, time)]);
     }
 
-    /// Writes the end of the run. The error is that of the event log.
+    /// Writes the end of the run. The error is that of the event log or of the page.
     pub fn close(mut self, outcome: &Outcome) -> (Report, Result) {
         self.take_notices();
         let conclusion = Conclusion {
@@ -168,7 +169,15 @@ impl<'a> Screen<'a> {
             // The summary has no place for them.
             self.context.report_all(self.report.problems());
         }
-        (self.report, self.log.map_or(Ok(()), EventLog::close).map_err(Into::into))
+        // Also after a failure, or an earlier run's page would pass for this one's.
+        let drawn = self.request.page.as_ref().map_or(Ok(()), |path| {
+            let page = self.report.html(&self.stack, &conclusion);
+            files::write_output(path, page.as_bytes(), Readers::Anyone)?;
+            self.context.note(format!("The page is in {}.", path.display()));
+            Ok(())
+        });
+        let logged = self.log.map_or(Ok(()), EventLog::close).map_err(Into::into);
+        (self.report, logged.and(drawn))
     }
 
     fn emit<I: IntoIterator<Item = EncodedEvent>>(

@@ -59,9 +59,10 @@ impl Browser {
 
     /// Types over what the field holds.
     pub fn fill(&self, xpath: &str, text: &str) {
-        // Control and `a`, the release of Control, and Backspace.
-        let keys = format!("\u{e009}a\u{e000}\u{e003}{text}");
-        self.post(&format!("{}/value", self.find(xpath)), json!({"text": keys}));
+        let field = format!("{}/value", self.find(xpath));
+        // Control and `a`, and then Backspace.
+        self.post(&field, json!({"text": "\u{e009}a"}));
+        self.post(&field, json!({"text": format!("\u{e003}{text}")}));
     }
 
     fn find(&self, xpath: &str) -> String {
