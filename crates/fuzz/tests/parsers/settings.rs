@@ -46,8 +46,12 @@ fn fuzzed_json_that_is_valid_has_no_fault_but_a_duplicate() {
         if let Some(fault) = JsonFault::find(text).map(|fault| fault.report("it", &file(text))) {
             assert!(!is_valid || fault.message.contains("duplicate key"));
         }
-        if let Ok(value) = plumb_project::from_json(text) {
-            assert_eq!(plumb_project::from_json(&plumb_project::to_json(&value)), Ok(value));
+        match plumb_project::from_json(text) {
+            Ok(value) => {
+                assert_eq!(plumb_project::from_json(&plumb_project::to_json(&value)), Ok(value));
+            }
+            // The search for duplicates compares keys as they are spelled.
+            Err(_) => assert!(!is_valid || JsonFault::find(text).is_some() || text.contains('\\')),
         }
         is_valid
     });
