@@ -40,7 +40,7 @@ impl Limit {
             if index == MOST_ENTRIES {
                 let message =
                     format!("it has over {MOST_ENTRIES} entries, the limit for an archive");
-                return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+                return Err(io::Error::new(io::ErrorKind::InvalidData, message));
             }
             total = total.saturating_add(entry.size());
             self.admit_unpacked(total.max(entry.raw_file_position()))?;

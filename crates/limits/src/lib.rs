@@ -1,7 +1,7 @@
 //! Reads files, streams and archives within the sizes that `docs/limits.md` states.
 //!
 //! Input past a limit is refused without being held in memory, with an error of the kind
-//! [`io::ErrorKind::FileTooLarge`].
+//! [`io::ErrorKind::InvalidData`].
 
 mod archive;
 mod spool;
@@ -49,7 +49,7 @@ impl Limit {
             bytes => format!("{bytes} bytes"),
         };
         let message = format!("{name} is larger than {size}, the limit for {}", self.of);
-        Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
+        Err(io::Error::new(io::ErrorKind::InvalidData, message))
     }
 
     /// A file, a pipe or a device. Every error names the path.
@@ -57,7 +57,7 @@ impl Limit {
         let (file, path) = fs_err::File::open(path.as_ref())?.into_parts();
         let name = path.display().to_string();
         self.read_open(&name, file).map_err(|error| match error.kind() {
-            io::ErrorKind::FileTooLarge => error,
+            io::ErrorKind::InvalidData => error,
             kind => io::Error::new(kind, format!("cannot read {name}: {error}")),
         })
     }
@@ -163,7 +163,7 @@ mod tests {
 
     #[test]
     fn an_endless_device_is_refused_and_other_errors_keep_their_kind_and_path() {
-        assert_eq!(LIMIT.read("/dev/zero").unwrap_err().kind(), io::ErrorKind::FileTooLarge);
+        assert_eq!(LIMIT.read("/dev/zero").unwrap_err().kind(), io::ErrorKind::InvalidData);
         let folder = tempfile::tempdir().unwrap();
         let missing = LIMIT.read(folder.path().join("missing")).unwrap_err();
         assert_eq!(missing.kind(), io::ErrorKind::NotFound);

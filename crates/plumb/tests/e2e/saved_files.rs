@@ -173,13 +173,13 @@ fn an_export_and_an_import_list_read_alike() {
 fn a_terraform_state_reads_alike() {
     let project = Project::new("yaml");
     let pet = json!({
-        "mode": "managed", "type": "random_pet", "name": "it",
+        "mode": "managed", "type": "random_pet", "name": "née",
         "provider": r#"provider["registry.terraform.io/hashicorp/random"]"#,
         "instances": [{"attributes": {"id": "é-owl", "length": 1, "prefix": "é", "separator": "-"}}],
     });
     let state = format!("{:#}", json!({"version": 4, "resources": [pet]}));
     let import = ["import", "--from", "terraform", "état 1.tfstate", "--preview-only"];
-    assert!(project.same_in_every_style("état 1.tfstate", &state, &import).contains("prefix: é"));
+    assert!(project.same_in_every_style("état 1.tfstate", &state, &import).contains("Pet née"));
     project.names_json_mistakes("état 1.tfstate", &state, &import);
 }
 
