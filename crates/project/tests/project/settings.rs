@@ -47,7 +47,7 @@ fn all_faults_are_reported_together_with_their_lines() {
         "backend: {ulr: x}
 options: {refresh: true}
 packages: {a: {parameters: x}}
-plumb: {providers: [kubernetes], drfit: []}
+plumb: {providers: [helicopter], drfit: []}
 requiredPulumiVersion: ^3
 config:
   a: {type: strng}
@@ -64,7 +64,7 @@ config:
         "4:20: `options.refresh` can only be `always`",
         "5:15: package `a` needs a `source`",
         "5:28: `parameters` must be a list",
-        "6:21: this release of plumb has no first-party provider `kubernetes`",
+        "6:21: this release of plumb has no first-party provider `helicopter`",
         "`plumb` has no setting `drfit`",
         "7:24: `^3` is not a range",
         "9:13: `strng` is not a config type\nhint: did you mean `string`?",
