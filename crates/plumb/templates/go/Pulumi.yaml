@@ -1,7 +1,6 @@
 name: ${PROJECT}
 description: ${DESCRIPTION}
 runtime: go
-
 template:
   description: A settings file with a generated password, in Go
   important: true

@@ -4,7 +4,6 @@ runtime:
   name: python
   options:
     virtualenv: venv
-
 template:
   description: A settings file with a generated password, in Python
   important: true

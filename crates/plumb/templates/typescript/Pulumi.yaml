@@ -1,7 +1,6 @@
 name: ${PROJECT}
 description: ${DESCRIPTION}
 runtime: nodejs
-
 template:
   description: A settings file with a generated password, in TypeScript
   important: true

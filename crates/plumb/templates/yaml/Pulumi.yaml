@@ -1,7 +1,6 @@
 name: ${PROJECT}
 description: ${DESCRIPTION}
 runtime: yaml
-
 template:
   description: A settings file with a generated password, in YAML
   important: true

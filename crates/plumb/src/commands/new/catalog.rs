@@ -115,7 +115,8 @@ fn unknown(name: &str) -> Diagnostic {
          https://github.com/pulumi/templates/aws-typescript",
         builtin::names().join(", ")
     );
-    Diagnostic::error(format!("there is no template or folder `{name}`"))
-        .with_hint(hint)
-        .suggesting(name, builtin::names())
+    let problem =
+        Diagnostic::error(format!("there is no template or folder `{name}`")).with_hint(hint);
+    // `aws-go` is no misspelling of `go`.
+    if name.contains('-') { problem } else { problem.suggesting(name, builtin::names()) }
 }

@@ -115,7 +115,9 @@ pub async fn run(context: &Context, mut args: Args) -> Result {
             install_dependencies(context).await?;
         }
     }
-    print_next_steps(context, &args);
+    if draft.project.runtime.is_some() {
+        print_next_steps(context, &args);
+    }
     if let Some(text) = &manifest.quickstart {
         let is_unprintable = |it: char| it.is_control() && !matches!(it, '\n' | '\t');
         context.note(format!("\n{}", identity.fill_marked(text).replace(is_unprintable, "")));

@@ -67,7 +67,8 @@ pub fn gather(
     let mut trial = StackFile::parse(&SourceFile::new("--config", ""), &project.name)?;
     for setting in &mut settings {
         setting.secret = secrets.contains(&setting.key.name);
-        trial.set(&setting.key, &"".into())?;
+        (trial.set(&setting.key, &"".into()))
+            .map_err(|problem| Error::new(format!("--config: {}", problem.message)))?;
     }
     Ok(settings)
 }
