@@ -49,7 +49,9 @@ impl ProjectFile {
             "no Pulumi.yaml project file found (searching upwards from {})",
             start.display()
         ))
-        .with_hint("run this in a project's folder, or name that folder with --cwd")
+        .with_hint(
+            "run this in a project's folder, or name that folder with --cwd; `plumb new` makes one",
+        )
     }
 
     pub fn name(&self) -> &str {
