@@ -3,6 +3,7 @@
 mod cipher;
 mod manager;
 mod passphrase;
+mod stretch;
 mod provider;
 mod wrapped;
 

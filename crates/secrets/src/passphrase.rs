@@ -1,14 +1,13 @@
-use std::num::NonZeroU32;
 use std::sync::OnceLock;
 
-use aws_lc_rs::pbkdf2;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use plumb_diag::Diagnostic;
 use zeroize::Zeroizing;
 
 use crate::cipher::{Cipher, CipherError, Envelope, random};
+use crate::stretch::pbkdf2;
 
-const ROUNDS: NonZeroU32 = NonZeroU32::new(1_000_000).unwrap();
+const ROUNDS: u32 = 1_000_000;
 /// Its encryption follows the salt, and tells a right passphrase from a wrong one.
 const CHECK_TEXT: &str = "pulumi";
 
@@ -89,9 +88,7 @@ fn split_state(state: &str) -> Option<(Vec<u8>, &str)> {
 }
 
 fn derive(passphrase: &str, salt: &[u8]) -> Zeroizing<[u8; 32]> {
-    let mut key = Zeroizing::new([0; 32]);
-    pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, ROUNDS, salt, passphrase.as_bytes(), &mut *key);
-    key
+    pbkdf2(passphrase.as_bytes(), salt, ROUNDS)
 }
 
 fn failure(error: CipherError) -> Diagnostic {

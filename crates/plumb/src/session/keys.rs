@@ -1,6 +1,5 @@
 //! Opens and makes the keys that encrypt secrets.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use plumb_checkpoint::Sealer;
@@ -22,7 +21,7 @@ pub struct Key {
     pub sealer: Arc<Sealer>,
 }
 
-/// Remembers the keys of this run, since each takes a fifth of a second to derive.
+/// Remembers the keys of this run, since each takes a tenth of a second to derive.
 pub struct Keys {
     context: Context,
     may_generate: bool,
@@ -76,7 +75,12 @@ impl Keys {
                 return Ok(self.remember(manager));
             }
         }
-        let (stored, generated) = self.stored_passphrase(provider)?;
+        let salt = provider.state["salt"].as_str().unwrap_or_default();
+        let generated = passphrase::generated_path(&self.context, salt)?;
+        let stored = match passphrase::from_environment()? {
+            Some(passphrase) => Some(passphrase),
+            None => passphrase::read_generated(&generated)?,
+        };
         let mut tries_left = if stored.is_some() { 1 } else { 3 };
         loop {
             let manager = Self::unverified(context, provider, stored.clone())?;
@@ -91,28 +95,6 @@ impl Keys {
                 Err(wrong) => return Err(wrong.into()),
             }
         }
-    }
-
-    /// Derives the key, and checks the passphrase, only once it has a secret to encrypt. `None` if
-    /// the key is at a service, or its passphrase would have to be asked for.
-    pub fn sealer_on_demand(&self, provider: &SecretsProvider) -> Result<Option<Arc<Sealer>>> {
-        if WrappedKey::of(provider)?.is_some() {
-            return Ok(None);
-        }
-        let (Some(passphrase), _) = self.stored_passphrase(provider)? else { return Ok(None) };
-        let manager = Self::unverified(&self.context, provider, Some(passphrase))?;
-        Ok(Some(Arc::new(Sealer::new(manager))))
-    }
-
-    /// With the place where a generated one would be.
-    fn stored_passphrase(&self, provider: &SecretsProvider) -> Result<(Option<String>, PathBuf)> {
-        let salt = provider.state["salt"].as_str().unwrap_or_default();
-        let generated = passphrase::generated_path(&self.context, salt)?;
-        let stored = match passphrase::from_environment()? {
-            Some(passphrase) => Some(passphrase),
-            None => passphrase::read_generated(&generated)?,
-        };
-        Ok((stored, generated))
     }
 
     fn unverified(

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use plumb_checkpoint::{Sealer, has_open_secrets};
+use plumb_checkpoint::Sealer;
 use plumb_diag::Diagnostics;
 use plumb_display::{Action, Detail, Forecast, Options, Report, Verdict};
 use plumb_engine::{Outcome, Run, Status};
@@ -16,7 +16,6 @@ use super::screen::Screen;
 use super::{Deployment, Mode, Packages, Request, config_faults, history, pending};
 use crate::error::{Error, Exit, Result};
 use crate::prompt;
-use crate::session::StackFile;
 
 const SPENT_PLAN: &str =
     "the state has moved on from the plan: save a new one with `plumb preview --save-plan`";
@@ -79,29 +78,7 @@ impl Deployment<'_> {
         self.conclude(finished, self.request.expect_no_changes && !saves_anyway)
     }
 
-    /// Only deleting, from a state with no secret, writes none: a secret could come only from what
-    /// a failed delete leaves. Then the entry stays as it was unless the passphrase is right.
-    fn spare_sealer(&self) -> Result<Option<Arc<Sealer>>> {
-        let only_deletes = self.request.display.action == Action::Destroy
-            && self.program.is_none()
-            && !self.settings.refresh
-            && self.snapshot.pending_operations.is_empty();
-        let Some(provider) = self.snapshot.secrets_provider.as_ref().filter(|_| only_deletes)
-        else {
-            return Ok(None);
-        };
-        let named = self.file.as_ref().map(StackFile::provider).transpose()?;
-        if has_open_secrets(&self.snapshot) || named.is_some_and(|it| it.as_ref() != Some(provider))
-        {
-            return Ok(None);
-        }
-        self.stack.session.keys.sealer_on_demand(provider)
-    }
-
     async fn open_key(&self) -> Result {
-        if self.spare_sealer()?.is_some() {
-            return Ok(());
-        }
         match (&self.file, &self.snapshot.secrets_provider) {
             (Some(file), _) => self.stack.existing_key(file).await.map(drop),
             (None, Some(provider)) => self.stack.session.keys.open(provider).await.map(drop),
@@ -162,9 +139,6 @@ impl Deployment<'_> {
 
     /// Checks the passphrase, and puts the state under the stack's key.
     async fn sealer(&mut self) -> Result<Option<Arc<Sealer>>> {
-        if let Some(sealer) = self.spare_sealer()? {
-            return Ok(Some(sealer));
-        }
         match &mut self.file {
             Some(file) => self
                 .stack

@@ -1,5 +1,6 @@
 //! `up`, `preview`, `refresh`, `destroy` and `import`: their flags, output and signals.
 
+mod early_start;
 mod flags;
 mod import;
 mod interrupts;
