@@ -31,7 +31,14 @@ pub struct Revision {
     pub old: Vec<(String, Option<Value>)>,
     /// To add to `ignoreChanges`.
     pub ignore_changes: Vec<PropertyPath>,
+    /// Where `inputs` has remote values. Unlike `ignore_changes` these paths need not mean the same
+    /// in the old state, so they reach into lists whose elements have moved.
+    pub held: Vec<PropertyPath>,
 }
+
+/// A path of `ignoreChanges` that starts with this key goes on with one of [`Revision::held`]. No
+/// resource has such a property, so a provider that does not know the key ignores nothing for it.
+pub const HELD_KEY: &str = "__plumbHeld";
 
 /// `flags` is the provider's diff of the program's inputs.
 pub fn classify<'a>(subject: Subject<'a>, guide: &Guide, flags: &Flags) -> Classification<'a> {
@@ -140,8 +147,12 @@ impl Classification<'_> {
         let choose =
             |finding: &Finding| if gives_way(finding) { Side::Remote } else { Side::Program };
         let mut inputs = self.subject.program.clone();
-        Mix { findings: &self.findings, base: Side::Program, choose: &choose }
-            .patch(&mut inputs, fields());
+        let sent = Mix { findings: &self.findings, base: Side::Program, choose: &choose };
+        sent.patch(&mut inputs, fields());
+        let mut held = Vec::new();
+        for (key, node) in fields() {
+            sent.find_borrowed(node, &mut PropertyPath::key(*key), &mut held);
+        }
 
         let choose =
             |finding: &Finding| if finding.is_withheld { Side::Applied } else { Side::Remote };
@@ -152,6 +163,7 @@ impl Classification<'_> {
         let ignored = needy().filter(|finding| finding.is_exact && gives_way(finding));
         Some(Revision {
             inputs,
+            held,
             old: old.collect(),
             ignore_changes: ignored.map(|finding| finding.anchor.clone()).collect(),
         })

@@ -30,7 +30,7 @@ mod walk;
 
 pub use advance::{Advance, Written, advance};
 pub use check::check_rules;
-pub use classification::{Classification, Revision, classify};
+pub use classification::{Classification, HELD_KEY, Revision, classify};
 pub use flags::Flags;
 pub use guide::Guide;
 pub use outcome::Shortfall;

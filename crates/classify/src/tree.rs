@@ -1,6 +1,6 @@
 //! Where the sides differ, so that one can be rebuilt with parts of the others.
 
-use plumb_value::{PropertyMap, Value};
+use plumb_value::{PropertyMap, PropertyPath, Segment, Value};
 
 use crate::align::Slot;
 use crate::finding::Finding;
@@ -42,6 +42,51 @@ impl Mix<'_> {
         }
     }
 
+    /// Adds the paths at which the built value has another side's, but none inside a secret or a text.
+    pub fn find_borrowed(
+        &self,
+        node: &Node,
+        path: &mut PropertyPath,
+        found: &mut Vec<PropertyPath>,
+    ) {
+        let parts: Vec<(Segment, &Node)> = match &node.kind {
+            Kind::Same => return,
+            Kind::Leaf(finding) => {
+                let finding = &self.findings[*finding];
+                let side = (self.choose)(finding) as usize;
+                let is_whole = finding.veil.is_none() && finding.entry.path.0.len() == path.0.len();
+                if is_whole && side != self.base as usize && node.sides[side].is_some() {
+                    found.push(path.clone());
+                }
+                return;
+            }
+            Kind::Object(fields) => {
+                fields.iter().map(|(key, node)| (Segment::Key((*key).into()), node)).collect()
+            }
+            Kind::List(elements, order) => {
+                let kept =
+                    self.in_order(elements, *order).filter(|node| self.value(node).is_some());
+                kept.enumerate().map(|(index, node)| (Segment::Index(index), node)).collect()
+            }
+        };
+        for (segment, node) in parts {
+            path.0.push(segment);
+            self.find_borrowed(node, path, found);
+            path.0.pop();
+        }
+    }
+
+    fn in_order<'n, 'a>(
+        &self,
+        elements: &'n [(Slot, Node<'a>)],
+        order: Option<usize>,
+    ) -> impl Iterator<Item = &'n Node<'a>> + use<'n, 'a> {
+        let side = order.map_or(self.base, |order| (self.choose)(&self.findings[order]));
+        let mut elements: Vec<_> = elements.iter().collect();
+        elements.sort_by_key(|(slot, _)| slot[side as usize].unwrap_or(usize::MAX));
+        elements.into_iter().map(|(_, node)| node)
+    }
+
     pub fn value(&self, node: &Node) -> Option<Value> {
         let own = node.sides[self.base as usize];
         let (built, is_empty) = match &node.kind {
@@ -59,11 +104,8 @@ impl Mix<'_> {
                 (Value::Object(map), is_empty)
             }
             Kind::List(elements, order) => {
-                let side = order.map_or(self.base, |order| (self.choose)(&self.findings[order]));
-                let mut elements: Vec<_> = elements.iter().collect();
-                elements.sort_by_key(|(slot, _)| slot[side as usize].unwrap_or(usize::MAX));
                 let items: Vec<Value> =
-                    elements.iter().filter_map(|(_, node)| self.value(node)).collect();
+                    self.in_order(elements, *order).filter_map(|node| self.value(node)).collect();
                 let is_empty = items.is_empty();
                 (Value::Array(items), is_empty)
             }

@@ -234,9 +234,11 @@ impl<P: Provider> plumb_ports::Provider for InProcess<P> {
             .map_err(|error| cx.masked(error))
     }
 
-    async fn update(&self, request: UpdateRequest) -> ProviderResult<RemoteObject> {
-        let DiffRequest { urn, id, inputs, old_outputs, ignore_changes, .. } =
+    async fn update(&self, mut request: UpdateRequest) -> ProviderResult<RemoteObject> {
+        let held = typed::take_held(&mut request.change.ignore_changes);
+        let DiffRequest { urn, id, inputs, old_outputs, mut ignore_changes, .. } =
             request.change.clone();
+        ignore_changes.extend(held);
         let (mut target, cx) = self.begin(&urn, request.timeout, &[&inputs, &old_outputs])?;
         let listed = listed(&target);
         if let Target::Typed(managed) = &mut target {

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use plumb_classify::{Flags, Shortfall, Subject, Written, advance, classify};
+use plumb_classify::{Flags, HELD_KEY, Revision, Shortfall, Subject, Written, advance, classify};
 use plumb_diag::Diagnostic;
 use plumb_drift::{Action, Entry, FieldPath, Profile, Shape};
 use plumb_model::{Aftermath, DiffRequest, ProviderError};
 use plumb_state::{Baseline, Change, ResourceState};
-use plumb_value::{PropertyMap, PropertyPath};
+use plumb_value::{PropertyMap, PropertyPath, Segment};
 
 use super::baseline::{self, Values};
 use super::judge::{Verdicts, dishonoured};
@@ -94,7 +94,11 @@ impl Run {
             }
             read = Some(now);
         }
-        let Some(revision) = revision else { return Ok((plain, read)) };
+        let Some(mut revision) = revision else { return Ok((plain, read)) };
+        // Only a provider that serves drift rules was written with plumb in mind.
+        if !profile.exact_state && !profile.rules.types.is_empty() {
+            name_held_values(&mut revision);
+        }
         match self.revised(job, instance, old, revision, profile.exact_state).await {
             Ok(request) => Ok((request, read)),
             Err(error)
@@ -230,6 +234,16 @@ impl Run {
             self.warn(job, Diagnostic::warning(message).for_path(path).with_hint(hint));
         }
     }
+}
+
+/// Tells the provider of the held values that plain `ignoreChanges` cannot name.
+fn name_held_values(revision: &mut Revision) {
+    let named: BTreeSet<&PropertyPath> = revision.ignore_changes.iter().collect();
+    let unnamed = revision.held.iter().filter(|path| !named.contains(path));
+    let marked: Vec<PropertyPath> = unnamed
+        .map(|path| PropertyPath([&[Segment::Key(HELD_KEY.into())], &path.0[..]].concat()))
+        .collect();
+    revision.ignore_changes.extend(marked);
 }
 
 fn list<'a>(paths: impl IntoIterator<Item = &'a FieldPath>) -> String {

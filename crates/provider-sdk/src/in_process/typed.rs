@@ -79,6 +79,14 @@ pub(super) fn diagnosed(object: RemoteObject, cx: &Context) -> ProviderResult<Re
     })
 }
 
+/// Takes out the paths by which plumb names held values in the new inputs alone. A typed resource
+/// reads every ignored path that way; a raw one may look it up in the old state.
+pub(super) fn take_held(ignored: &mut Vec<PropertyPath>) -> Vec<PropertyPath> {
+    let is_held = |path: &mut PropertyPath| path.root_key() == Some(plumb_classify::HELD_KEY);
+    let held = ignored.extract_if(.., is_held).filter(|path| path.0.len() > 1);
+    held.map(|path| PropertyPath(path.0[1..].to_vec())).collect()
+}
+
 pub(super) fn diff_of(changes: &[Change]) -> Diff {
     let keys = |test: fn(&&Change) -> bool| {
         let keys = changes.iter().filter(test).filter_map(|change| change.path.root_key());
