@@ -108,6 +108,19 @@ impl Description {
         })
     }
 
+    /// The path of each rule of this kind, with its gate.
+    pub(crate) fn paths_of(
+        &self,
+        kind: &'static str,
+    ) -> impl Iterator<Item = (PropertyPath, Option<PropertyPath>)> {
+        let parse = |text: &Json| match text.as_str()? {
+            "" => Some(PropertyPath::default()),
+            text => text.parse().ok(),
+        };
+        let rules = self.rules.iter().filter(move |(other, _)| *other == kind);
+        rules.filter_map(move |(_, rule)| Some((parse(&rule["path"])?, parse(&rule["when_set"]))))
+    }
+
     pub(crate) fn has_backend_default(&self, path: &str) -> bool {
         self.rules.iter().any(|(kind, rule)| *kind == "backend_defaults" && rule["path"] == path)
     }

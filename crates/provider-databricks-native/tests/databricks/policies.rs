@@ -226,33 +226,82 @@ fn a_tag_added_by_hand_outlives_updates_and_a_new_fixed_value_under_opentofu() {
 }
 
 #[test]
-fn an_imported_job_in_another_order_takes_a_new_fixed_value_once_the_program_states_it() {
+fn an_imported_job_takes_a_new_fixed_value_however_its_lists_have_moved() {
     let site = Site::new();
     let policy = site.create_policy(definition());
-    let task = |key| json!({"task_key": key, "new_cluster": {"policy_id": policy}});
-    let id = site.create("job", json!({"tasks": [task("a"), task("z")]}));
+    let spec = |hand| json!({"policy_id": policy, "custom_tags": {"Hand": hand}});
+    let tasks = ["a", "m", "z"].map(|key| json!({"task_key": key, "new_cluster": spec(key)}));
+    let shared = ["a", "z"].map(|key| json!({"job_cluster_key": key, "new_cluster": spec(key)}));
+    let id = site.create("job", json!({"tasks": tasks, "job_clusters": shared}));
     let task = |key| json!({"taskKey": key, "newCluster": {"policyId": policy}});
-    site.declare("job", "Job", json!({"tasks": [task("z"), task("a")]}));
+    let shared =
+        ["z", "a"].map(|key| json!({"jobClusterKey": key, "newCluster": {"policyId": policy}}));
+    site.declare(
+        "job",
+        "Job",
+        json!({"tasks": (["z", "m", "a"].map(task)), "jobClusters": shared}),
+    );
     let option = format!("\"options\": {{\"import\": \"{id}\"}}, \"properties\"");
     site.write("Pulumi.yaml", site.read("Pulumi.yaml").replace("\"properties\"", &option));
     site.up().says("1 imported");
     site.assert_settled();
 
-    let mut changed = definition();
-    changed["custom_tags.Team"] = fixed("b");
-    site.edit("policy", &policy, json!({"/definition": changed.to_string()}));
-    for (name, tags) in [("stated", json!({"Team": "b"})), ("left out", json!({}))] {
+    // The last round also edits the job behind the state's back.
+    for (team, keys) in [("b", &["z", "m", "a"][..]), ("c", &["m", "z"]), ("d", &["m", "z"])] {
+        let mut changed = definition();
+        changed["custom_tags.Team"] = fixed(team);
+        if team == "d" {
+            site.edit("job", &id, json!({"/name": "by hand"}));
+        }
+        site.edit("policy", &policy, json!({"/definition": changed.to_string()}));
         site.change("job", |it| {
-            it["name"] = json!(name);
-            (0..2).for_each(|at| it["tasks"][at]["newCluster"]["customTags"] = tags.clone());
+            (it["name"], it["tasks"]) = (json!(team), keys.iter().copied().map(task).collect());
         });
-        site.ok(UP);
-        assert_eq!(
-            site.settings("job", &id)["tasks"][0]["new_cluster"]["custom_tags"],
-            json!({"Team": "b"})
-        );
+        site.up();
+        let job = site.settings("job", &id);
+        for (list, key, length) in
+            [("tasks", "task_key", keys.len()), ("job_clusters", "job_cluster_key", 2)]
+        {
+            assert_eq!(job[list].as_array().unwrap().len(), length);
+            for item in job[list].as_array().unwrap() {
+                assert_eq!(
+                    item["new_cluster"]["custom_tags"],
+                    json!({"Hand": item[key], "Team": team})
+                );
+            }
+        }
+        site.assert_settled();
     }
-    site.assert_settled();
+
+    site.change("job", |it| it["tasks"][1]["newCluster"]["customTags"] = json!({"Team": "a"}));
+    site.run(UP).fails().says("Team must be d");
+}
+
+#[test]
+fn what_a_policy_supplies_is_unknown_in_a_create_under_opentofu_and_can_be_referred_to() {
+    let site = Site::bare();
+    let spec = json!({"policy_id": site.create_policy(definition()), "custom_tags": {"Own": "x"}});
+    let task = "databricks-native_job.job.tasks[0]";
+    let tags = json!({
+        "runtime": "${databricks-native_cluster.cluster.spark_version}",
+        "team": "${databricks-native_cluster.cluster.custom_tags.Team}",
+        "task_runtime": format!("${{{task}.new_cluster.spark_version}}"),
+        "task_team": format!("${{{task}.new_cluster.custom_tags.Team}}"),
+        "run_if": format!("${{{task}.run_if}}"),
+    });
+    site.configure_tofu(&[
+        ("job", "Job", json!({"tasks": [{"task_key": "a", "new_cluster": spec}]})),
+        ("cluster", "Cluster", spec),
+        ("free", "Cluster", json!({"spark_version": RUNTIME, "custom_tags": {"Free": "shown"}})),
+        ("reader", "Job", json!({"tags": tags})),
+    ]);
+    let plan = site.tofu(&["plan"]).succeeds();
+    plan.says("\"task_runtime\" = (known after apply)").says("\"Free\" = \"shown\"");
+    site.tofu_converges();
+    assert_eq!(
+        site.settings("job", &site.tofu_ids()["reader"])["tags"],
+        json!({"runtime": RUNTIME, "team": "a", "task_runtime": RUNTIME, "task_team": "a", "run_if": "ALL_SUCCESS"})
+    );
 }
 
 #[test]

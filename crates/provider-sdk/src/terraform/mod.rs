@@ -7,6 +7,7 @@
 mod convert;
 mod resource;
 mod schema;
+mod supplied;
 
 use bytes::Bytes;
 use plumb_cty::Cty;

@@ -11,6 +11,7 @@ use plumb_proto::tfplugin6::{
 use plumb_value::Value;
 
 use super::convert::Layout;
+use super::supplied::leave_open;
 use super::{Call, TerraformServer, attribute, check};
 use crate::lifecycle::{Failure, Managed, Memory, Record, Target, anticipated, reconcile};
 use crate::model::into_map;
@@ -175,7 +176,9 @@ impl<P: Provider> Subject<'_, P> {
         let config = layout.decode(request.config.as_ref())?;
         let inputs = check(layout, managed.name, &config, false, cx)?;
         let (planned, id) = if prior.is_null() {
-            (layout.cty(&anticipated(managed.root, &inputs)), Cty::Unknown)
+            let mut state = anticipated(managed.root, &inputs);
+            leave_open(managed.root, managed.description, &mut state);
+            (layout.cty(&state), Cty::Unknown)
         } else {
             let old = self.record(&prior, &request.prior_private);
             let planned = managed.plan(&old, &inputs)?;
