@@ -125,13 +125,7 @@ impl Run {
         }
         if let (Handler::Unconfigured, Some(provider)) = (&job.handler, &job.goal.provider) {
             change.verdicts.reasons.retain(|entry| !entry.path.is_empty());
-            // No check has run, so what the inputs lack may be a default and not the user's edit.
-            for entry in change.verdicts.reasons.iter_mut().filter(|entry| entry.new.is_none()) {
-                (entry.reason, entry.cause) = (Reason::Unknown, Some(provider.urn.clone()));
-                if entry.old == Some(false.into()) || entry.old == Some("".into()) {
-                    entry.action = Action::Skip;
-                }
-            }
+            Box::pin(self.doubt_removals(old, &provider.urn, &mut change.verdicts.reasons)).await;
             let mut entry = Entry::whole(Action::Update, Reason::Unknown);
             entry.cause = Some(provider.urn.clone());
             change.verdicts.reasons.insert(0, entry);

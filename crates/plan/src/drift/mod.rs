@@ -5,6 +5,7 @@ mod baseline;
 mod confirm;
 mod explain;
 mod foresee;
+mod guess;
 mod judge;
 mod mirrors;
 mod observe;

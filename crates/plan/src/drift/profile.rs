@@ -98,7 +98,7 @@ impl Run {
         }
     }
 
-    async fn schema_for(&self, state: &ResourceState) -> Option<Arc<dyn PackageSchema>> {
+    pub(super) async fn schema_for(&self, state: &ResourceState) -> Option<Arc<dyn PackageSchema>> {
         // The schema of an extension's provider lacks the extension's types.
         let provider = state.provider.as_ref().filter(|_| state.extension().is_none())?;
         let provider = self.provider_entry(provider)?;

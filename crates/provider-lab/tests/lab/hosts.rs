@@ -218,3 +218,44 @@ fn plumb_hosts_the_same_binary_as_a_terraform_provider() {
     assert_mended(&remote);
     sandbox.ok(&["preview", "--refresh", "--expect-no-changes"]);
 }
+
+#[test]
+fn a_guess_tells_a_removed_input_from_a_default_where_the_schema_has_one() {
+    let (sandbox, _remote) = laboratory();
+    let program = |settings: &str, inputs: &str, more: &str| {
+        let options = "options: {provider: '${lab}'}";
+        sandbox.program(&format!(
+            "resources:
+  lab: {{type: 'pulumi:providers:lab', properties: {{{settings}}}}}
+  a: {{type: 'lab:Server', properties: {{name: a, {inputs}}}, {options}}}
+  b: {{type: 'lab:Server', properties: {{name: b}}, {options}}}
+  {more}
+"
+        ));
+    };
+    program("", "cooldownMinutes: 5, comment: first, paused: false", "");
+    sandbox.ok(&["stack", "init", "dev"]);
+    sandbox.ok(&["up", "--yes", "--skip-preview"]);
+    program("token: '${new.key}'", "", "new: {type: 'lab:Server', properties: {name: new}}");
+    let (plan, mut lines) = (sandbox.ok(&["preview", "--json"]).json(), Vec::new());
+    for step in plan["steps"].as_array().unwrap() {
+        let name = step["urn"].as_str().unwrap().rsplit("::").next().unwrap();
+        for entry in step["reasons"].as_array().into_iter().flatten() {
+            let [path, action, reason] =
+                ["path", "action", "reason"].map(|key| entry[key].as_str().unwrap_or_default());
+            if ["a", "b"].contains(&name) && !path.is_empty() {
+                lines.push(format!("{name} {path}: {action}, {reason}"));
+            }
+        }
+    }
+    lines.sort();
+    assert_eq!(
+        lines,
+        [
+            "a comment: update, unknown",
+            "a cooldownMinutes: update, config_changed",
+            "a paused: skip, unknown",
+            "b cooldownMinutes: skip, unknown",
+        ]
+    );
+}
