@@ -71,27 +71,14 @@ impl Linked {
         linker.choose_default_providers();
         let graph = linker.graph(&targets);
         linker.choose_plugins(&graph.order, around);
-        let Linker {
-            bindings, problems, ..
-        } = linker;
-        Linked {
-            template,
-            settings,
-            graph,
-            targets,
-            bindings,
-            problems,
-        }
+        let Linker { bindings, problems, .. } = linker;
+        Linked { template, settings, graph, targets, bindings, problems }
     }
 
     /// The packages whose schemas [`Linked::bind`] needs.
     pub fn packages(&self) -> Vec<PackageSpec> {
         let mut plugins: Vec<&PackageSpec> = Vec::new();
-        for plugin in self
-            .bindings
-            .iter()
-            .filter_map(|binding| binding.plugin.as_deref())
-        {
+        for plugin in self.bindings.iter().filter_map(|binding| binding.plugin.as_deref()) {
             if !plugins.contains(&plugin) {
                 plugins.push(plugin);
             }
@@ -116,18 +103,14 @@ impl Linked {
             };
             let Some((_, catalog)) = catalogs.iter_mut().find(|(known, _)| known == plugin) else {
                 let message = format!("the schema of `{}` was not loaded", plugin.package());
-                self.problems
-                    .push(Diagnostic::error(message).at(token_use.span.clone()));
+                self.problems.push(Diagnostic::error(message).at(token_use.span.clone()));
                 continue;
             };
             match catalog.as_mut().map(|catalog| catalog.find(token_use)) {
                 Ok(Ok(member)) => binding.member = Some(member),
                 Ok(Err(problem)) => self.problems.push(problem),
                 Err(unreported) => self.problems.extend(unreported.take().map(|problem| {
-                    let span = problem
-                        .span
-                        .clone()
-                        .unwrap_or_else(|| token_use.span.clone());
+                    let span = problem.span.clone().unwrap_or_else(|| token_use.span.clone());
                     problem.at(span)
                 })),
             }
@@ -148,39 +131,23 @@ impl Linked {
         let config =
             (self.settings.config.keys()).map(move |key| key.strip_prefix(&prefix).unwrap_or(key));
         let items = self.template.items.iter().filter(|item| is_named(item));
-        items
-            .map(|item| item.name.as_str())
-            .chain(config)
-            .chain([BUILT_IN_VARIABLE])
+        items.map(|item| item.name.as_str()).chain(config).chain([BUILT_IN_VARIABLE])
     }
 }
 
 /// The key in the stack's config for a name that a program uses.
 pub(crate) fn config_key(project: &str, name: &str) -> String {
-    if name.contains(':') {
-        name.to_owned()
-    } else {
-        format!("{project}:{name}")
-    }
+    if name.contains(':') { name.to_owned() } else { format!("{project}:{name}") }
 }
 
 impl ConfigDeclaration {
     pub(crate) fn stack_key(&self, project: &str, item: &Item) -> String {
-        config_key(
-            project,
-            self.key
-                .as_deref()
-                .filter(|key| !key.is_empty())
-                .unwrap_or(&item.name),
-        )
+        config_key(project, self.key.as_deref().filter(|key| !key.is_empty()).unwrap_or(&item.name))
     }
 }
 
 fn is_named(item: &Item) -> bool {
-    matches!(
-        item.kind,
-        ItemKind::Config(_) | ItemKind::Variable(_) | ItemKind::Resource(_)
-    )
+    matches!(item.kind, ItemKind::Config(_) | ItemKind::Variable(_) | ItemKind::Resource(_))
 }
 
 struct Linker<'a> {
@@ -212,31 +179,20 @@ impl<'a> Linker<'a> {
                 ItemKind::Resource(_) => format!("rename it, and keep its URN with `name: {name}`"),
                 _ => format!("rename this {noun}"),
             };
-            self.problems.push(
-                Diagnostic::error(message)
-                    .at(item.span.clone())
-                    .with_hint(hint),
-            );
+            self.problems.push(Diagnostic::error(message).at(item.span.clone()).with_hint(hint));
         }
         names
     }
 
     fn targets(&mut self, around: &Surroundings) -> Vec<Target> {
-        let Settings {
-            project,
-            stack,
-            config,
-            ..
-        } = self.settings;
+        let Settings { project, stack, config, .. } = self.settings;
         let names = self.names();
         let mut declared = BTreeMap::new();
         let mut unused = vec![false; self.template.mentions.len()];
         for (index, item) in self.template.items.iter().enumerate() {
             match &item.kind {
                 ItemKind::Config(declaration) => {
-                    declared
-                        .entry(config_key(project, &item.name))
-                        .or_insert(index);
+                    declared.entry(config_key(project, &item.name)).or_insert(index);
                     let is_set = config.contains_key(&declaration.stack_key(project, item));
                     unused[item.mentions.clone()].fill(is_set);
                 }
@@ -261,9 +217,8 @@ impl<'a> Linker<'a> {
         facts.literal = true;
         let mut values = BTreeMap::from([(BUILT_IN_VARIABLE, Arc::new(facts))]);
         let mut target = |name: &'a str| {
-            let item = names
-                .get(name)
-                .filter(|item| !self.is_overridden(&self.template.items[**item]));
+            let item =
+                names.get(name).filter(|item| !self.is_overridden(&self.template.items[**item]));
             if let Some(item) = item {
                 return Target::Item(*item);
             } else if let Some(value) = values.get(name) {
@@ -273,32 +228,21 @@ impl<'a> Linker<'a> {
             match (declared.get(&key), config.get(&key)) {
                 (Some(item), _) => Target::Item(*item),
                 (None, Some(value)) => {
-                    let value = values
-                        .entry(name)
-                        .or_insert(Arc::new(undeclared_config(value)));
+                    let value = values.entry(name).or_insert(Arc::new(undeclared_config(value)));
                     Target::Value(value.clone())
                 }
                 (None, None) => Target::Missing,
             }
         };
         (self.template.mentions.iter().zip(unused))
-            .map(|(mention, unused)| {
-                if unused {
-                    Target::Unused
-                } else {
-                    target(&mention.name)
-                }
-            })
+            .map(|(mention, unused)| if unused { Target::Unused } else { target(&mention.name) })
             .collect()
     }
 
     /// Pulumi lets a stack's config take the place of a variable of the same name.
     fn is_overridden(&self, item: &Item) -> bool {
         matches!(item.kind, ItemKind::Variable(_))
-            && self
-                .settings
-                .config
-                .contains_key(&config_key(&self.settings.project, &item.name))
+            && self.settings.config.contains_key(&config_key(&self.settings.project, &item.name))
     }
 
     /// The items marked `defaultProvider` and their token uses, by package.
@@ -314,8 +258,7 @@ impl<'a> Linker<'a> {
                 let (earlier, name) = (&self.template.items[earlier], &item.name);
                 let message = format!("`{name}` is the default provider of `{package}`, not this");
                 let problem = Diagnostic::warning(message).at(earlier.span.clone());
-                self.problems
-                    .push(problem.with_hint("keep `defaultProvider` on one of them"));
+                self.problems.push(problem.with_hint("keep `defaultProvider` on one of them"));
             }
         }
         providers
@@ -324,12 +267,7 @@ impl<'a> Linker<'a> {
     fn choose_default_providers(&mut self) {
         let providers = self.default_providers();
         let token_uses = &self.template.token_uses;
-        for item in self
-            .template
-            .items
-            .iter()
-            .take_while(|_| !providers.is_empty())
-        {
+        for item in self.template.items.iter().take_while(|_| !providers.is_empty()) {
             for index in item.token_uses.clone() {
                 let own = &token_uses[index];
                 let Some(&(provider, provider_use)) = (own.token.split(':').next())
@@ -338,10 +276,8 @@ impl<'a> Linker<'a> {
                 else {
                     continue;
                 };
-                let (theirs, name) = (
-                    &token_uses[provider_use],
-                    &self.template.items[provider].name,
-                );
+                let (theirs, name) =
+                    (&token_uses[provider_use], &self.template.items[provider].name);
                 let problem = if own.is_function && !is_whole_variable(item, index) {
                     Diagnostic::warning(format!(
                         "this call does not use the default provider `{name}`"
@@ -370,24 +306,17 @@ impl<'a> Linker<'a> {
         let is_resource = |index: &usize| matches!(items[*index].kind, ItemKind::Resource(_));
         let dependencies_of = |item: &Item| {
             let mentioned =
-                targets[item.mentions.clone()]
-                    .iter()
-                    .filter_map(|target| match target {
-                        Target::Item(index) => Some(*index),
-                        _ => None,
-                    });
+                targets[item.mentions.clone()].iter().filter_map(|target| match target {
+                    Target::Item(index) => Some(*index),
+                    _ => None,
+                });
             let bindings = self.bindings[item.token_uses.clone()].iter();
-            mentioned
-                .chain(bindings.filter_map(|binding| binding.default_provider))
-                .collect()
+            mentioned.chain(bindings.filter_map(|binding| binding.default_provider)).collect()
         };
         let dependencies: Vec<Vec<usize>> = items.iter().map(dependencies_of).collect();
         let all = 0..items.len();
-        let roots = all
-            .clone()
-            .filter(is_requirement)
-            .chain(all.clone().filter(is_resource))
-            .chain(all);
+        let roots =
+            all.clone().filter(is_requirement).chain(all.clone().filter(is_resource)).chain(all);
         let graph = Graph::new(&dependencies, roots);
         for cycle in &graph.cycles {
             let problem = self.cycle_error(cycle, targets);
@@ -399,11 +328,8 @@ impl<'a> Linker<'a> {
     fn cycle_error(&self, cycle: &[usize], targets: &[Target]) -> Diagnostic {
         let items = &self.template.items;
         let (first, last) = (&items[cycle[0]], &items[cycle[cycle.len() - 1]]);
-        let mut chain: Vec<String> = cycle
-            .iter()
-            .take(MAX_CYCLE_SHOWN)
-            .map(|item| items[*item].name.clone())
-            .collect();
+        let mut chain: Vec<String> =
+            cycle.iter().take(MAX_CYCLE_SHOWN).map(|item| items[*item].name.clone()).collect();
         if cycle.len() > MAX_CYCLE_SHOWN {
             chain.push(format!("({} more)", cycle.len() - MAX_CYCLE_SHOWN));
         }
@@ -411,39 +337,23 @@ impl<'a> Linker<'a> {
         let closing = (last.mentions.clone())
             .find(|mention| matches!(targets[*mention], Target::Item(item) if item == cycle[0]));
         let (span, hint) = match closing {
-            Some(mention) => (
-                &self.template.mentions[mention].span,
-                "remove one of the references",
-            ),
-            None => (
-                &last.span,
-                "it needs its default provider; give it `options.provider`",
-            ),
+            Some(mention) => {
+                (&self.template.mentions[mention].span, "remove one of the references")
+            }
+            None => (&last.span, "it needs its default provider; give it `options.provider`"),
         };
         let (noun, name, chain) = (first.kind.noun(), &first.name, chain.join(" -> "));
-        Diagnostic::error(format!(
-            "{noun} `{name}` depends on itself through a cycle: {chain}"
-        ))
-        .at(span.clone())
-        .with_hint(hint)
+        Diagnostic::error(format!("{noun} `{name}` depends on itself through a cycle: {chain}"))
+            .at(span.clone())
+            .with_hint(hint)
     }
 
     /// As in Pulumi, a package's usual plugin is the declared one, or else that of its first use.
     fn choose_plugins(&mut self, order: &[usize], around: &Surroundings) {
-        let Template {
-            items, token_uses, ..
-        } = self.template;
-        let declared = |name: &str| {
-            self.settings
-                .packages
-                .get(name)
-                .or(around.packages.get(name))
-        };
+        let Template { items, token_uses, .. } = self.template;
+        let declared = |name: &str| self.settings.packages.get(name).or(around.packages.get(name));
         let mut usual: BTreeMap<&str, Arc<PackageSpec>> = BTreeMap::new();
-        for index in order
-            .iter()
-            .flat_map(|item| items[*item].token_uses.clone())
-        {
+        for index in order.iter().flat_map(|item| items[*item].token_uses.clone()) {
             let own = &token_uses[index];
             let Some(package) = own.package(|name| declared(name).is_some()) else {
                 self.problems.push(own.malformed());
@@ -455,15 +365,13 @@ impl<'a> Linker<'a> {
                 _ => index,
             };
             let chooser = &token_uses[chooser];
-            let usual = usual
-                .entry(package)
-                .or_insert_with(|| match declared(package) {
-                    Some(plugin) => Arc::new(plugin.clone()),
-                    None => {
-                        let bare = Arc::new(PackageSpec::named(package));
-                        chooser.plugin(&bare).unwrap_or(bare)
-                    }
-                });
+            let usual = usual.entry(package).or_insert_with(|| match declared(package) {
+                Some(plugin) => Arc::new(plugin.clone()),
+                None => {
+                    let bare = Arc::new(PackageSpec::named(package));
+                    chooser.plugin(&bare).unwrap_or(bare)
+                }
+            });
             match chooser.plugin(usual) {
                 Ok(plugin) => self.bindings[index].plugin = Some(plugin),
                 Err(problem) => self.problems.push(problem),
@@ -486,9 +394,8 @@ fn offer_known_packages(
 ) {
     let loaded = catalogs.iter().filter(|(_, catalog)| catalog.is_ok());
     let loaded = loaded.map(|(plugin, _)| plugin.package());
-    let known = loaded
-        .chain(settings.packages.keys().map(String::as_str))
-        .chain(["host", "pulumi"]);
+    let known =
+        loaded.chain(settings.packages.keys().map(String::as_str)).chain(["host", "pulumi"]);
     let known: Vec<String> = known.map(String::from).collect();
     for (plugin, catalog) in catalogs {
         let Err(Some(problem)) = catalog else {
@@ -496,11 +403,7 @@ fn offer_known_packages(
         };
         let near = plumb_diag::nearest(plugin.package(), &known);
         if let Some(near) = near.filter(|near| *near != plugin.package()) {
-            let rest = problem
-                .hint
-                .take()
-                .map(|hint| format!("\n{hint}"))
-                .unwrap_or_default();
+            let rest = problem.hint.take().map(|hint| format!("\n{hint}")).unwrap_or_default();
             problem.hint = Some(format!("did you mean the package `{near}`?{rest}"));
         }
     }

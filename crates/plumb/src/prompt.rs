@@ -13,11 +13,7 @@ struct Plain;
 
 impl Theme for Plain {
     fn format_prompt(&self, out: &mut dyn fmt::Write, prompt: &str) -> fmt::Result {
-        write!(
-            out,
-            "{prompt}{}",
-            if prompt.ends_with('?') { "" } else { ":" }
-        )
+        write!(out, "{prompt}{}", if prompt.ends_with('?') { "" } else { ":" })
     }
 
     fn format_input_prompt_selection(
@@ -64,17 +60,12 @@ pub fn select(
     default: usize,
 ) -> Result<usize> {
     let items = items.iter().map(AsRef::as_ref);
-    let menu = Select::with_theme(&Plain)
-        .with_prompt(question)
-        .items(items)
-        .default(default);
+    let menu = Select::with_theme(&Plain).with_prompt(question).items(items).default(default);
     ask(context, question, || menu.interact_opt())?.ok_or_else(cancelled)
 }
 
 pub fn text(context: &Context, question: &str, default: Option<&str>) -> Result<String> {
-    let mut input = Input::<String>::new()
-        .with_prompt(question)
-        .allow_empty(true);
+    let mut input = Input::<String>::new().with_prompt(question).allow_empty(true);
     if let Some(default) = default {
         input = input.default(default.to_owned());
     }
@@ -83,9 +74,7 @@ pub fn text(context: &Context, question: &str, default: Option<&str>) -> Result<
 
 /// Reads a line without showing it.
 pub fn secret(context: &Context, question: &str) -> Result<String> {
-    let input = Password::new()
-        .with_prompt(question)
-        .allow_empty_password(true);
+    let input = Password::new().with_prompt(question).allow_empty_password(true);
     ask(context, question, || input.interact())
 }
 

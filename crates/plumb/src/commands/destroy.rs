@@ -46,14 +46,8 @@ pub async fn run(context: &Context, args: Args) -> Result {
     let (stack, is_empty) = with_deployment(context, &request, async |deployment| {
         deployment.carry_out().await?;
         let left = &deployment.snapshot;
-        let stack = deployment
-            .stack
-            .session
-            .handle(deployment.stack.name.clone());
-        Ok((
-            stack,
-            left.resources.is_empty() && left.pending_operations.is_empty(),
-        ))
+        let stack = deployment.stack.session.handle(deployment.stack.name.clone());
+        Ok((stack, left.resources.is_empty() && left.pending_operations.is_empty()))
     })
     .await?;
     let name = stack.label();
@@ -61,16 +55,14 @@ pub async fn run(context: &Context, args: Args) -> Result {
         _ if mode == Mode::PreviewOnly => {}
         (true, true) => {
             stack.remove(Removal::default(), false).await?;
-            context.note(format!(
-                "Removed the stack '{name}', its history and its configuration."
-            ));
+            context.note(format!("Removed the stack '{name}', its history and its configuration."));
         }
         (true, false) => context.note(format!(
             "The stack's history and configuration are kept. `plumb stack rm {name}` removes them."
         )),
-        (false, true) => context.warn(format!(
-            "the stack '{name}' is not empty, so it was not removed"
-        )),
+        (false, true) => {
+            context.warn(format!("the stack '{name}' is not empty, so it was not removed"))
+        }
         (false, false) => {}
     }
     Ok(())

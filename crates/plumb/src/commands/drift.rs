@@ -30,9 +30,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     if args.all.is_set() {
         return args.all.run(context, Verb::Drift).await;
     }
-    let mut request = args
-        .flags
-        .into_request(context, Action::Refresh, Mode::PreviewOnly)?;
+    let mut request = args.flags.into_request(context, Action::Refresh, Mode::PreviewOnly)?;
     request.settings.operation = Operation::Refresh;
     let display = &mut request.display;
     (display.drift, display.suppress_outputs) = (true, true);
@@ -40,9 +38,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     display.full_output = args.show_full_output;
     let report = with_deployment(context, &request, async |deployment| {
         if deployment.settings.drift.disabled {
-            return Err(Error::new(
-                "`drift` needs the classifier, which PLUMB_CLASSIFY turns off",
-            ));
+            return Err(Error::new("`drift` needs the classifier, which PLUMB_CLASSIFY turns off"));
         }
         deployment.carry_out().await
     });

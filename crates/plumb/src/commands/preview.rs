@@ -35,11 +35,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     let mut request = args.flags.into_request(context, Mode::PreviewOnly)?;
     (request.review.save_to, request.display.markdown) = (args.save_plan, args.markdown);
     request.page = args.html;
-    let report = with_deployment(context, &request, async |deployment| {
-        deployment.carry_out().await
-    })
-    .await?;
-    args.import_file.map_or(Ok(()), |path| {
-        draft::from_steps(report.steps()).write(&path)
-    })
+    let report =
+        with_deployment(context, &request, async |deployment| deployment.carry_out().await).await?;
+    args.import_file.map_or(Ok(()), |path| draft::from_steps(report.steps()).write(&path))
 }

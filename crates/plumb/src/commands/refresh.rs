@@ -45,10 +45,8 @@ pub async fn run(context: &Context, args: Args) -> Result {
     request.settings.pending_creates.clear_rest = args.clear_pending_creates;
     request.ask_about_pending_creates = !args.skip_pending_creates;
     request.expect_no_changes = args.expect_no_changes;
-    with_deployment(context, &request, async |deployment| {
-        deployment.carry_out().await.map(drop)
-    })
-    .await
+    with_deployment(context, &request, async |deployment| deployment.carry_out().await.map(drop))
+        .await
 }
 
 fn pairs(words: &[String]) -> Result<BTreeMap<Urn, String>> {
@@ -57,12 +55,8 @@ fn pairs(words: &[String]) -> Result<BTreeMap<Urn, String>> {
         (Ok(_), _) => Err("each URN must be followed by an ID".to_owned()),
         (Err(error), _) => Err(error.to_string()),
     };
-    words
-        .chunks(2)
-        .map(pair)
-        .collect::<std::result::Result<_, _>>()
-        .map_err(|cause| {
-            Error::new(cause)
-                .with_hint("write --import-pending-creates URN --import-pending-creates ID")
-        })
+    words.chunks(2).map(pair).collect::<std::result::Result<_, _>>().map_err(|cause| {
+        Error::new(cause)
+            .with_hint("write --import-pending-creates URN --import-pending-creates ID")
+    })
 }

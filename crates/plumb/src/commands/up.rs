@@ -35,8 +35,6 @@ pub async fn run(context: &Context, args: Args) -> Result {
     request.settings.continue_on_error = args.on_failure.continues();
     request.secrets_provider = args.secrets_provider.unwrap_or_default();
     args.review.apply_to(&mut request)?;
-    with_deployment(context, &request, async |deployment| {
-        deployment.carry_out().await.map(drop)
-    })
-    .await
+    with_deployment(context, &request, async |deployment| deployment.carry_out().await.map(drop))
+        .await
 }

@@ -70,15 +70,11 @@ fn find(report: &Report, wanted: &str) -> Result<Urn> {
         [urn] => urn.parse().map_err(|_| Error::internal()),
         [] => {
             let is_urn = wanted.starts_with("urn:");
-            let names = all
-                .iter()
-                .map(|urn| if is_urn { urn.as_str() } else { urn.name() });
-            Err(
-                Diagnostic::error(format!("neither the program nor the state has `{wanted}`"))
-                    .with_hint("`plumb stack --show-urns` lists the resources")
-                    .suggesting(wanted, names)
-                    .into(),
-            )
+            let names = all.iter().map(|urn| if is_urn { urn.as_str() } else { urn.name() });
+            Err(Diagnostic::error(format!("neither the program nor the state has `{wanted}`"))
+                .with_hint("`plumb stack --show-urns` lists the resources")
+                .suggesting(wanted, names)
+                .into())
         }
         _ => Err(Error::new(format!(
             "several resources are named `{wanted}`:\n{}",

@@ -54,20 +54,14 @@ impl Session {
         missing: IfMissing,
     ) -> Result<Stack> {
         if let Some(name) = arg.name().map(String::from).or_else(|| env("PULUMI_STACK")) {
-            return Ok(Stack {
-                config_file,
-                ..self.existing_stack(&name).await?
-            });
+            return Ok(Stack { config_file, ..self.existing_stack(&name).await? });
         }
         let selected = self.selection()?.on(self.url.as_str()).map(String::from);
         let name = match selected.as_deref().map(|name| self.parse_name(name)) {
             Some(Ok(name)) if self.backend.exists(&name).await? => name,
             _ => return self.unselected(selected, config_file, missing).await,
         };
-        Ok(Stack {
-            config_file,
-            ..self.handle(name)
-        })
+        Ok(Stack { config_file, ..self.handle(name) })
     }
 
     /// Never creates one: a stack that this backend lacks may well live in another.
@@ -84,25 +78,16 @@ impl Session {
     }
 
     async fn nearest_stack(&self, missing: &StackRef) -> Option<String> {
-        let filter = StackFilter {
-            project: Some(missing.project().to_owned()),
-            ..Default::default()
-        };
+        let filter =
+            StackFilter { project: Some(missing.project().to_owned()), ..Default::default() };
         let stacks = self.backend.list(&filter).await.ok()?;
         let near = plumb_diag::nearest(missing.name(), stacks.iter().map(StackRef::name))?;
-        stacks
-            .iter()
-            .find(|stack| stack.name() == near)
-            .map(|stack| self.label(stack))
+        stacks.iter().find(|stack| stack.name() == near).map(|stack| self.label(stack))
     }
 
     /// A stack that may not exist yet.
     pub fn handle(self: &Arc<Self>, name: StackRef) -> Stack {
-        Stack {
-            session: Arc::clone(self),
-            name,
-            config_file: None,
-        }
+        Stack { session: Arc::clone(self), name, config_file: None }
     }
 
     /// The current stack's name, whether or not it exists.
@@ -132,10 +117,7 @@ impl Session {
         if self.project.is_none() {
             return Ok(());
         }
-        let selected = self
-            .selection()?
-            .on(self.url.as_str())
-            .map(|name| self.parse_name(name));
+        let selected = self.selection()?.on(self.url.as_str()).map(|name| self.parse_name(name));
         if selected.is_some_and(|name| name.is_ok_and(|name| name == *stack)) {
             self.unselect()?;
         }
@@ -148,13 +130,7 @@ impl Session {
 
     pub async fn project_stacks(&self) -> Result<Vec<StackRef>> {
         let project = Some(self.project()?.name().to_owned());
-        Ok(self
-            .backend
-            .list(&StackFilter {
-                project,
-                ..Default::default()
-            })
-            .await?)
+        Ok(self.backend.list(&StackFilter { project, ..Default::default() }).await?)
     }
 
     async fn unselected(
@@ -165,10 +141,7 @@ impl Session {
     ) -> Result<Stack> {
         let stacks = self.project_stacks().await?;
         if stacks.is_empty() {
-            let stack = Stack {
-                config_file,
-                ..self.handle(self.parse_name(FIRST_STACK)?)
-            };
+            let stack = Stack { config_file, ..self.handle(self.parse_name(FIRST_STACK)?) };
             self.refuse_twin(&stack, selected.as_deref())?;
             return self.create_first(stack, missing).await;
         }
@@ -177,22 +150,15 @@ impl Session {
         }
         let labels: Vec<_> = stacks.iter().map(|stack| self.label(stack)).collect();
         let chosen = prompt::select(&self.context, "Which stack?", &labels, 0)?;
-        Ok(Stack {
-            config_file,
-            ..self.handle(stacks[chosen].clone())
-        })
+        Ok(Stack { config_file, ..self.handle(stacks[chosen].clone()) })
     }
 
     /// Fails on any sign that the project has a stack in some other backend.
     fn refuse_twin(&self, first: &Stack, selected: Option<&str>) -> Result {
         let given_file = first.config_file.clone().filter(|path| path.exists());
         let given_file = given_file.map(|path| (FIRST_STACK.to_owned(), path));
-        if let Some((name, path)) = self
-            .project()?
-            .stack_files()?
-            .into_iter()
-            .chain(given_file)
-            .next()
+        if let Some((name, path)) =
+            self.project()?.stack_files()?.into_iter().chain(given_file).next()
         {
             let sign = format!("{} is there", self.context.relative(&path));
             return Err(self.not_found(&name, Some(sign)));
@@ -211,10 +177,8 @@ impl Session {
     }
 
     async fn create_first(&self, stack: Stack, missing: IfMissing) -> Result<Stack> {
-        let question = format!(
-            "This project has no stack in {}. Create `{FIRST_STACK}`?",
-            self.url
-        );
+        let question =
+            format!("This project has no stack in {}. Create `{FIRST_STACK}`?", self.url);
         let accepted = match missing {
             IfMissing::Create => true,
             IfMissing::Offer if self.context.interactive() => {
@@ -237,15 +201,11 @@ impl Session {
     }
 
     fn not_found(&self, name: &str, sign: Option<String>) -> Error {
-        let though = sign
-            .map(|sign| format!(", though {sign}"))
-            .unwrap_or_default();
+        let though = sign.map(|sign| format!(", though {sign}")).unwrap_or_default();
         let backend = self.url.described();
-        Error::new(format!(
-            "no stack named '{name}' found in the backend {backend}{though}"
-        ))
-        .with_hint(ELSEWHERE)
-        .with_exit(Exit::StackNotFound)
+        Error::new(format!("no stack named '{name}' found in the backend {backend}{though}"))
+            .with_hint(ELSEWHERE)
+            .with_exit(Exit::StackNotFound)
     }
 }
 
@@ -264,11 +224,7 @@ impl Stack {
     /// lives elsewhere. Whatever a kill leaves undone, the next update does.
     pub async fn create(&self, key: &Key, file: Option<&mut StackFile>) -> Result {
         self.session.context.report_all(
-            &self
-                .session
-                .backend
-                .create(&self.name, Some(key.manager.provider()))
-                .await?,
+            &self.session.backend.create(&self.name, Some(key.manager.provider())).await?,
         );
         if let Some(file) = file {
             if file.provider()?.is_none() {
@@ -276,9 +232,7 @@ impl Stack {
             }
             file.save()?;
         }
-        self.session
-            .context
-            .note(format!("Created stack '{}'", self.label()));
+        self.session.context.note(format!("Created stack '{}'", self.label()));
         Ok(())
     }
 }

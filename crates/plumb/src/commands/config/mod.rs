@@ -72,11 +72,7 @@ struct KeySyntax {
 
 impl KeySyntax {
     fn parse(self, text: &str, stack: &Stack) -> Result<ConfigKey> {
-        let parse = if self.path {
-            ConfigKey::parse_path
-        } else {
-            ConfigKey::parse
-        };
+        let parse = if self.path { ConfigKey::parse_path } else { ConfigKey::parse };
         Ok(parse(text, stack.name.project())?)
     }
 }
@@ -95,14 +91,10 @@ pub async fn run(context: &Context, args: Args) -> Result {
     };
     let config_file = args.config_file.filter(|path| !path.as_os_str().is_empty());
     if config_file.is_some() && matches!(args.command, Some(Command::Copy(_))) {
-        return Err(
-            Error::new("--config-file names one file, and a copy needs two")
-                .with_hint("leave it out, to copy between the stacks' own files"),
-        );
+        return Err(Error::new("--config-file names one file, and a copy needs two")
+            .with_hint("leave it out, to copy between the stacks' own files"));
     }
-    let stack = session
-        .stack_with_file(&args.stack, config_file, missing)
-        .await?;
+    let stack = session.stack_with_file(&args.stack, config_file, missing).await?;
     match args.command {
         None => show::list(&stack, args.list).await,
         Some(Command::Get(args)) => show::get(&stack, args).await,
@@ -121,10 +113,7 @@ fn remove(stack: &Stack, keys: &[String], syntax: KeySyntax) -> Result {
         let key = syntax.parse(text, stack)?;
         let stored = file.config();
         if key.get(&stored).is_none() {
-            stack
-                .session
-                .context
-                .report(&not_found(Severity::Warning, stack, &key, &stored));
+            stack.session.context.report(&not_found(Severity::Warning, stack, &key, &stored));
         }
         file.remove(&key)?;
     }
@@ -132,17 +121,12 @@ fn remove(stack: &Stack, keys: &[String], syntax: KeySyntax) -> Result {
 }
 
 fn encrypt(key: &Key, plaintext: &str) -> Result<Value> {
-    key.manager
-        .encrypt(plaintext)
-        .map(plumb_project::sealed)
-        .map_err(Error::new)
+    key.manager.encrypt(plaintext).map(plumb_project::sealed).map_err(Error::new)
 }
 
 fn decrypt(key: &Key, ciphertext: &str, name: &str) -> Result<String> {
     (key.manager.decrypt(ciphertext)).map_err(|cause| {
-        Error::new(format!(
-            "could not decrypt the configuration value `{name}`: {cause}"
-        ))
+        Error::new(format!("could not decrypt the configuration value `{name}`: {cause}"))
     })
 }
 

@@ -59,31 +59,19 @@ struct Entry {
 impl Entry {
     fn shown(value: &Value) -> Self {
         let is_structure = matches!(value.reveal(), Value::Array(_) | Value::Object(_));
-        let object_value = is_structure
-            .then(|| RawValue::from_string(to_json(value)).ok())
-            .flatten();
-        Entry {
-            value: Some(text(value)),
-            object_value,
-            secret: value.contains_secrets(),
-        }
+        let object_value =
+            is_structure.then(|| RawValue::from_string(to_json(value)).ok()).flatten();
+        Entry { value: Some(text(value)), object_value, secret: value.contains_secrets() }
     }
 
     fn withheld() -> Self {
-        Entry {
-            value: None,
-            object_value: None,
-            secret: true,
-        }
+        Entry { value: None, object_value: None, secret: true }
     }
 }
 
 /// As a program gets it.
 fn text(value: &Value) -> String {
-    value
-        .reveal()
-        .as_str()
-        .map_or_else(|| to_json(value), str::to_owned)
+    value.reveal().as_str().map_or_else(|| to_json(value), str::to_owned)
 }
 
 fn merge(stack: &Stack, file: &StackFile) -> Result<StackConfig> {
@@ -104,25 +92,15 @@ pub async fn list(stack: &Stack, args: ListArgs) -> Result {
             false => Entry::shown(value),
         };
         return context.out_json(
-            &config
-                .iter()
-                .map(|(name, value)| (name, entry(value)))
-                .collect::<BTreeMap<_, _>>(),
+            &config.iter().map(|(name, value)| (name, entry(value))).collect::<BTreeMap<_, _>>(),
         );
     }
     let mut rows: Vec<_> = config.iter().collect();
     rows.sort_by_key(|(name, _)| name.split_once(':'));
     let mut table = Table::new(["KEY", "VALUE"]);
     for (name, value) in rows {
-        let key = ConfigKey {
-            name: name.clone(),
-            path: Vec::new(),
-        };
-        let value = if value.is_secret() && !args.show_secrets {
-            MASK.into()
-        } else {
-            text(value)
-        };
+        let key = ConfigKey { name: name.clone(), path: Vec::new() };
+        let value = if value.is_secret() && !args.show_secrets { MASK.into() } else { text(value) };
         table.row([&key.pretty(stack.name.project()), &value]);
     }
     context.out(table.to_string());
@@ -132,10 +110,8 @@ pub async fn list(stack: &Stack, args: ListArgs) -> Result {
 pub async fn get(stack: &Stack, args: GetArgs) -> Result {
     let (key, file) = (args.syntax.parse(&args.key, stack)?, stack.file()?);
     let stored = merge(stack, &file)?.values;
-    let mut value = key
-        .get(&stored)
-        .cloned()
-        .ok_or_else(|| missing(stack, &key, &args.key, &stored))?;
+    let mut value =
+        key.get(&stored).cloned().ok_or_else(|| missing(stack, &key, &args.key, &stored))?;
     if value.contains_secrets() {
         let secret_key = reading_key(stack, &file).await?;
         map_secrets(&mut value, &mut |ciphertext| {
@@ -153,9 +129,7 @@ fn missing(stack: &Stack, key: &ConfigKey, written: &str, stored: &plumb_model::
     let project = stack.name.project();
     let problem = not_found(Severity::Error, stack, key, stored);
     if ConfigKey::parse_path(written, project).is_ok_and(|path| path.get(stored).is_some()) {
-        return problem
-            .with_hint("add --path to look inside a map or list")
-            .into();
+        return problem.with_hint("add --path to look inside a map or list").into();
     }
     problem.into()
 }

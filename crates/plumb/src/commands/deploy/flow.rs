@@ -59,13 +59,7 @@ impl Deployment<'_> {
             self.open_key().await?;
         }
         let finished = loop {
-            let key = async {
-                if updates {
-                    self.open_key().await
-                } else {
-                    Ok(())
-                }
-            };
+            let key = async { if updates { self.open_key().await } else { Ok(()) } };
             let (key, finished) = tokio::join!(key, self.run(None, None));
             key?;
             let finished = finished?;
@@ -129,9 +123,7 @@ impl Deployment<'_> {
         if finished.outcome.journal_written {
             writer.save(&finished.outcome.snapshot, sealer).await?;
         }
-        writer
-            .record(&history::record(self, started, &finished.outcome))
-            .await?;
+        writer.record(&history::record(self, started, &finished.outcome)).await?;
         self.snapshot = finished.outcome.snapshot.clone();
         pending::forget_settled(&mut self.settings.pending_creates, &self.snapshot);
         Ok(finished)
@@ -140,15 +132,8 @@ impl Deployment<'_> {
     /// Checks the passphrase, and puts the state under the stack's key.
     async fn sealer(&mut self) -> Result<Option<Arc<Sealer>>> {
         match &mut self.file {
-            Some(file) => self
-                .stack
-                .open_for_update(file, &mut self.snapshot)
-                .await
-                .map(Some),
-            None => self
-                .open_key()
-                .await
-                .map(|()| self.stack.sealer_of(&self.snapshot)),
+            Some(file) => self.stack.open_for_update(file, &mut self.snapshot).await.map(Some),
+            None => self.open_key().await.map(|()| self.stack.sealer_of(&self.snapshot)),
         }
     }
 
@@ -160,18 +145,9 @@ impl Deployment<'_> {
     ) -> Result<Finished> {
         let options = self.display_options(journal.is_none());
         let (stack, config) = (self.stack.label(), &self.settings.config);
-        let screen = Screen::open(
-            self.context,
-            self.request,
-            &stack,
-            config,
-            &self.news,
-            options,
-        )?;
+        let screen = Screen::open(self.context, self.request, &stack, config, &self.news, options)?;
         let screen = RefCell::new(screen);
-        forecast
-            .into_iter()
-            .for_each(|forecast| screen.borrow_mut().expect(forecast));
+        forecast.into_iter().for_each(|forecast| screen.borrow_mut().expect(forecast));
         let relay_findings = || {
             self.request.policies.relay(
                 self.enforcer.as_deref(),
@@ -192,12 +168,7 @@ impl Deployment<'_> {
         relay_findings();
         let (report, logged) = screen.into_inner().close(&outcome);
         let unsettled = pending::unsettled(&self.snapshot, &outcome.snapshot, report.problems());
-        Ok(Finished {
-            outcome,
-            report,
-            logged,
-            unsettled,
-        })
+        Ok(Finished { outcome, report, logged, unsettled })
     }
 
     pub(super) async fn drive(
@@ -220,24 +191,10 @@ impl Deployment<'_> {
             None => return stopped(Status::Cancelled),
         };
         let (preview, started_at) = (journal.is_none(), Timestamp::now().to_string().into());
-        let settings = Settings {
-            preview,
-            started_at,
-            packages,
-            ..self.settings.clone()
-        };
+        let settings = Settings { preview, started_at, packages, ..self.settings.clone() };
         let (snapshot, program) = (self.snapshot.clone(), self.program.clone());
         self.engine
-            .run(
-                Run {
-                    settings,
-                    snapshot,
-                    program,
-                    journal,
-                    cancel: self.cancel.clone(),
-                },
-                show,
-            )
+            .run(Run { settings, snapshot, program, journal, cancel: self.cancel.clone() }, show)
             .await
     }
 
@@ -246,26 +203,18 @@ impl Deployment<'_> {
         let is_needed = self.program.is_some() || self.request.display.action == Action::Import;
         let project = self.stack.session.project().ok().filter(|_| is_needed);
         let declared = project.map_or(&[][..], |project| &project.settings.packages);
-        self.packages
-            .get_or_try_init(|| self.engine.resolve_packages(declared))
-            .await
+        self.packages.get_or_try_init(|| self.engine.resolve_packages(declared)).await
     }
 
     pub(super) fn display_options(&self, preview: bool) -> Options {
-        let mut options = Options {
-            preview,
-            ..self.request.display.clone()
-        };
+        let mut options = Options { preview, ..self.request.display.clone() };
         options.classified = !self.settings.drift.disabled;
         if !preview && self.request.mode != Mode::SkipPreview && options.detail == Detail::Changes {
             options.detail = Detail::Steps;
         }
         if self.settings.config.values().any(Value::contains_secrets) {
             let mut secrets = Redactor::default();
-            self.settings
-                .config
-                .values()
-                .for_each(|value| secrets.learn(value));
+            self.settings.config.values().for_each(|value| secrets.learn(value));
             options.known_secrets = Some(Arc::new(secrets));
         }
         options
@@ -279,32 +228,15 @@ impl Deployment<'_> {
         {
             return Ok(false);
         }
-        pending::ask(
-            self.context,
-            &finished.unsettled,
-            &mut self.settings.pending_creates,
-        )
+        pending::ask(self.context, &finished.unsettled, &mut self.settings.pending_creates)
     }
 
     fn conclude(&self, finished: Finished, expect_no_changes: bool) -> Result<Report> {
-        let Finished {
-            outcome,
-            report,
-            logged,
-            ..
-        } = finished;
-        let what = if report.options().preview {
-            "preview"
-        } else {
-            self.request.display.action.noun()
-        };
+        let Finished { outcome, report, logged, .. } = finished;
+        let what =
+            if report.options().preview { "preview" } else { self.request.display.action.noun() };
         let setback = |headline: String, verdict| {
-            self.context.report_all(
-                logged
-                    .as_ref()
-                    .err()
-                    .map_or(&[], |error| &error.diagnostics),
-            );
+            self.context.report_all(logged.as_ref().err().map_or(&[], |error| &error.diagnostics));
             let pending = outcome.snapshot.pending_operations.len();
             let error = Error::from(report.setback(&headline, verdict, pending));
             match self.request.review.has_saved_plan() && outcome.journal_written {
@@ -319,11 +251,7 @@ impl Deployment<'_> {
             }
             Status::Failed => Err(setback(format!("{what} failed"), Verdict::Failed)),
             Status::Succeeded if expect_no_changes && outcome.changes.has_changes() => {
-                let were = if what == "preview" {
-                    "were proposed"
-                } else {
-                    "occurred"
-                };
+                let were = if what == "preview" { "were proposed" } else { "occurred" };
                 let message = format!("no changes were expected but changes {were}");
                 Err(Error::new(message).with_exit(Exit::UnexpectedChanges))
             }

@@ -51,12 +51,7 @@ impl ReviewFlags {
             request.refresh.get_or_insert(plan.refresh);
             complete(&mut request.settings.selection, plan.selection.clone());
         }
-        request.review = Review {
-            plan,
-            strict: self.strict,
-            verify: self.verify,
-            save_to: None,
-        };
+        request.review = Review { plan, strict: self.strict, verify: self.verify, save_to: None };
         Ok(())
     }
 }
@@ -93,11 +88,9 @@ impl Deployment<'_> {
             let key =
                 key.ok_or_else(|| Error::new("the plan has secrets, and the stack has no key"))?;
             // The stack's own sealer would go on to reuse the plan's ciphertexts.
-            Sealer::new(key.manager)
-                .unseal(&mut goals)
-                .map_err(|error| {
-                    error.with_hint("the stack's key may have changed; save a new plan")
-                })?;
+            Sealer::new(key.manager).unseal(&mut goals).map_err(|error| {
+                error.with_hint("the stack's key may have changed; save a new plan")
+            })?;
             plan.set_goals(goals);
         }
         (self.settings.random_seed, self.settings.plan) = (plan.seed, Some(plan.steps.into()));
@@ -132,10 +125,7 @@ impl Deployment<'_> {
             let values = sides.flat_map(|side| Arc::make_mut(side).values_mut());
             values.for_each(|value| mark_known_secrets(value, secrets));
         }
-        let sealer = match self
-            .file
-            .as_mut()
-            .filter(|_| plumb_checkpoint::has_open_secrets(&goals))
+        let sealer = match self.file.as_mut().filter(|_| plumb_checkpoint::has_open_secrets(&goals))
         {
             // Ciphertexts shared with the state would tell which secrets stay the same.
             Some(file) => Some(Sealer::new(self.stack.key(file).await?.manager)),
@@ -144,9 +134,7 @@ impl Deployment<'_> {
         plan.set_goals(goals);
         files::write_output(path, &plan.encode(sealer.as_ref().into())?, Readers::Anyone)?;
         let name = path.display();
-        self.context.note(format!(
-            "The plan is in {name}. `plumb up --plan {name}` applies it."
-        ));
+        self.context.note(format!("The plan is in {name}. `plumb up --plan {name}` applies it."));
         Ok(())
     }
 
@@ -175,10 +163,7 @@ fn digest(snapshot: &Snapshot) -> Result<String> {
         pending_operations: snapshot.pending_operations.clone(),
         ..Snapshot::default()
     };
-    let document = Document {
-        snapshot,
-        ..Document::default()
-    };
+    let document = Document { snapshot, ..Document::default() };
     let stored = plumb_checkpoint::encode_checkpoint("", &document, Secrets::KeepSealed)?;
     Ok(plumb_checkpoint::content_hash(&stored))
 }

@@ -81,17 +81,11 @@ pub async fn run(context: &Context, args: Args) -> Result {
     if args.from.is_some() {
         return from_state(context.clone(), args, mode).await;
     }
-    let mut list = args
-        .file
-        .as_deref()
-        .map_or_else(|| Ok(args.list()), List::read)?;
+    let mut list = args.file.as_deref().map_or_else(|| Ok(args.list()), List::read)?;
     if list.resources.is_empty() {
         return Err(Error::new("the import list has no `resources`"));
     }
-    args.out
-        .as_deref()
-        .filter(|_| generates)
-        .map_or(Ok(()), check_destination)?;
+    args.out.as_deref().filter(|_| generates).map_or(Ok(()), check_destination)?;
     let request = args.flags.into_request(context, Action::Import, mode)?;
     let generates = generates && (args.out.is_some() || !request.writes_json());
     with_deployment(context, &request, async |deployment| {
@@ -120,10 +114,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
 }
 
 async fn from_state(mut context: Context, mut args: Args, mode: Mode) -> Result {
-    let words = [&args.type_token, &args.name, &args.id]
-        .into_iter()
-        .flatten()
-        .chain(&args.more);
+    let words = [&args.type_token, &args.name, &args.id].into_iter().flatten().chain(&args.more);
     let given = converter::parse(args.from.as_deref().unwrap_or_default(), words)?;
     context.globals.non_interactive |= given.non_interactive;
     args.flags.stack.stack = given.stack.or(args.flags.stack.stack);
@@ -132,18 +123,12 @@ async fn from_state(mut context: Context, mut args: Args, mode: Mode) -> Result 
         _ if args.generate_code == Some(false) => Destination::Nowhere,
         Some(path) => Destination::File(path),
         None if request.writes_json() => {
-            return Err(
-                Error::new("with JSON on standard output, the program has nowhere to go")
-                    .with_hint("add `--out Main.yaml`"),
-            );
+            return Err(Error::new("with JSON on standard output, the program has nowhere to go")
+                .with_hint("add `--out Main.yaml`"));
         }
         None => Destination::StandardOutput,
     };
-    let wanted = Wanted {
-        file: &given.file,
-        destination,
-        protect: args.protect,
-    };
+    let wanted = Wanted { file: &given.file, destination, protect: args.protect };
     terraform::run(&context, &request, wanted).await
 }
 
@@ -157,10 +142,8 @@ impl Args {
             };
             let named = given.split_once('=').filter(|_| !given.starts_with("urn:"));
             let label = format!("--{role}");
-            list.name_table.insert(
-                label.clone(),
-                named.map_or(&**given, |(_, urn)| urn).to_owned(),
-            );
+            list.name_table
+                .insert(label.clone(), named.map_or(&**given, |(_, urn)| urn).to_owned());
             label
         };
         let entry = Entry {
@@ -172,18 +155,13 @@ impl Args {
             properties: self.properties.clone(),
             ..Entry::default()
         };
-        List {
-            resources: vec![entry],
-            ..list
-        }
+        List { resources: vec![entry], ..list }
     }
 }
 
 /// The file is written after the import, when it is too late to find that it cannot be.
 fn check_destination(path: &Path) -> Result {
-    let in_a_folder = std::path::absolute(path)?
-        .parent()
-        .is_some_and(Path::is_dir);
+    let in_a_folder = std::path::absolute(path)?.parent().is_some_and(Path::is_dir);
     if in_a_folder && !path.is_dir() {
         return Ok(());
     }

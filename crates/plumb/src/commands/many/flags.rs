@@ -67,13 +67,7 @@ impl AllFlags {
         let cancel = interrupt::watch(context)?;
         summary::announce(context, &estate, verb);
         let outcomes = schedule::run(context, &estate, &template, manner, &cancel).await;
-        summary::conclude(
-            context,
-            &estate,
-            &template,
-            &outcomes,
-            cancel.is_cancelled(),
-        )
+        summary::conclude(context, &estate, &template, &outcomes, cancel.is_cancelled())
     }
 
     fn check(&self) -> Result {
@@ -87,26 +81,19 @@ impl AllFlags {
         let Some(id) = FOR_ONE_STACK.into_iter().find(is_given) else {
             return Ok(());
         };
-        Err(Error::new(format!(
-            "--{} is for one stack, not for --all",
-            id.replace('_', "-")
-        ))
-        .with_hint("run it in the folder of that stack's project"))
+        Err(Error::new(format!("--{} is for one stack, not for --all", id.replace('_', "-")))
+            .with_hint("run it in the folder of that stack's project"))
     }
 
     fn manner(&self, context: &Context, verb: Verb) -> Result<Manner> {
-        let is_approved = ["yes", "skip_preview", "preview_only"]
-            .iter()
-            .any(|id| self.switch(id));
+        let is_approved = ["yes", "skip_preview", "preview_only"].iter().any(|id| self.switch(id));
         if !verb.changes_resources() || is_approved || env_flag("PULUMI_SKIP_CONFIRMATIONS") {
             let limit = self.own.parallel_stacks.map_or(STACKS_AT_ONCE, usize::from);
             return Ok(Manner::Unattended { limit });
         }
         prompt::require_confirmation(context)?;
         if self.switch("json") || self.own.parallel_stacks.is_some() {
-            return Err(Error::new(
-                "with --all, --json and --parallel-stacks need --yes",
-            ));
+            return Err(Error::new("with --all, --json and --parallel-stacks need --yes"));
         }
         Ok(Manner::Asking)
     }
@@ -118,10 +105,7 @@ impl AllFlags {
 
 impl FromArgMatches for AllFlags {
     fn from_arg_matches(matches: &ArgMatches) -> std::result::Result<Self, clap::Error> {
-        Ok(AllFlags {
-            own: Own::from_arg_matches(matches)?,
-            given: matches.clone(),
-        })
+        Ok(AllFlags { own: Own::from_arg_matches(matches)?, given: matches.clone() })
     }
 
     fn update_from_arg_matches(

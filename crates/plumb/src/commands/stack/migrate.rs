@@ -43,13 +43,8 @@ struct Migration<'a> {
 
 pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result {
     let context = &session.context;
-    let provider = args
-        .secrets_provider
-        .filter(|name| !matches!(name.as_str(), "" | "default"));
-    provider
-        .as_deref()
-        .map(plumb_secrets::check_provider_name)
-        .transpose()?;
+    let provider = args.secrets_provider.filter(|name| !matches!(name.as_str(), "" | "default"));
+    provider.as_deref().map(plumb_secrets::check_provider_name).transpose()?;
     let name = super::either(args.name, flag)?;
     let migration = Migration::open(session, args.url, name.name(), args.target.as_deref()).await?;
     let Migration { from, old, new, .. } = &migration;
@@ -63,11 +58,7 @@ pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result 
         return Err(Error::new("confirmation declined, so nothing was copied"));
     }
 
-    let integrity = if args.force {
-        Integrity::Skip
-    } else {
-        Integrity::Check
-    };
+    let integrity = if args.force { Integrity::Skip } else { Integrity::Check };
     let writer = migration.source.lock(old, Default::default()).await?;
     let copied = migration.copy(&writer, file, integrity).await;
     context.report_all(&writer.take_notices());
@@ -93,10 +84,8 @@ impl<'a> Migration<'a> {
     ) -> Result<Self> {
         let from = BackendUrl::given(url);
         if from.as_str() == session.url.as_str() {
-            return Err(
-                Error::new(format!("source and target backends are the same ({from})"))
-                    .with_hint("`plumb login` to the backend that is to get the copy"),
-            );
+            return Err(Error::new(format!("source and target backends are the same ({from})"))
+                .with_hint("`plumb login` to the backend that is to get the copy"));
         }
         let source = open_backend(&session.context, &from).await?;
         let old = match name {
@@ -109,18 +98,10 @@ impl<'a> Migration<'a> {
         }
         let new = StackRef::parse(target.unwrap_or(old.name()), Some(old.project()))?;
         if session.backend.exists(&new).await? {
-            return Err(
-                Error::new(format!("stack '{new}' already exists in {}", session.url))
-                    .with_hint("choose another name with --target; a stack is never overwritten"),
-            );
+            return Err(Error::new(format!("stack '{new}' already exists in {}", session.url))
+                .with_hint("choose another name with --target; a stack is never overwritten"));
         }
-        Ok(Migration {
-            session,
-            from,
-            source,
-            old,
-            new,
-        })
+        Ok(Migration { session, from, source, old, new })
     }
 
     /// The file of a stack that changes its name: where it goes, and its bytes.
@@ -148,13 +129,7 @@ impl<'a> Migration<'a> {
         file: Option<(PathBuf, Vec<u8>)>,
         integrity: Integrity,
     ) -> Result<bool> {
-        let Migration {
-            session,
-            from,
-            old,
-            new,
-            ..
-        } = self;
+        let Migration { session, from, old, new, .. } = self;
         // Locked, the copy is of no half-done run. Signals wait for it, so that no lock is left.
         let _heard = interrupt::watch(&session.context)?;
         let document = writer.load(integrity).await?;
@@ -164,9 +139,7 @@ impl<'a> Migration<'a> {
         if let Some((path, content)) = file {
             files::replace(&path, &content, Readers::Anyone)?;
         }
-        let updates = writer
-            .copy_to(&session.backend, new, document, integrity)
-            .await?;
+        let updates = writer.copy_to(&session.backend, new, document, integrity).await?;
         session.context.outln(format!(
             "Migrated {old} from {from} to {new} in {}: {resources} resource(s), {updates} update(s).",
             session.url
@@ -175,13 +148,7 @@ impl<'a> Migration<'a> {
     }
 
     async fn advise(&self) {
-        let Migration {
-            session,
-            from,
-            old,
-            new,
-            ..
-        } = self;
+        let Migration { session, from, old, new, .. } = self;
         session.context.note(format!(
             "The original is still in {from}, and stands for the same resources: update only one \
              of the two.\n`plumb stack rm --force --preserve-config {old}` there forgets it."
@@ -190,15 +157,11 @@ impl<'a> Migration<'a> {
         let packs = Published(&self.source).list().await.unwrap_or_default();
         for pack in packs.iter().filter(|pack| pack.enabled.is_some()) {
             let name = &pack.name;
-            session
-                .context
-                .warn(format!("the policy pack `{name}` of {from} was not copied"));
+            session.context.warn(format!("the policy pack `{name}` of {from} was not copied"));
         }
         if old.project() != new.project() {
             let (old, new) = (old.project(), new.project());
-            session.context.warn(format!(
-                "rename the configuration keys `{old}:*` to `{new}:*`"
-            ));
+            session.context.warn(format!("rename the configuration keys `{old}:*` to `{new}:*`"));
         }
     }
 
@@ -212,48 +175,27 @@ impl<'a> Migration<'a> {
             backup.push(format!(".bak.{}", jiff::Timestamp::now().as_millisecond()));
             files::replace(backup.as_ref(), &content, Readers::Anyone)?;
             let backup = self.session.context.relative(backup.as_ref());
-            self.session
-                .context
-                .note(format!("The original's file is kept as {backup}"));
+            self.session.context.note(format!("The original's file is kept as {backup}"));
         }
-        let stack = StackArg {
-            stack: Some(self.new.qualified()),
-        };
+        let stack = StackArg { stack: Some(self.new.qualified()) };
         let args = change_secrets_provider::Args { provider };
-        change_secrets_provider::run(self.session, &stack, args)
-            .await
-            .map_err(|mut error| {
-                let unfinished =
-                    plumb_diag::Diagnostic::error("the copy is whole, but has no new key")
-                        .with_hint("run `plumb stack change-secrets-provider`");
-                error.diagnostics.push(unfinished);
-                error
-            })
+        change_secrets_provider::run(self.session, &stack, args).await.map_err(|mut error| {
+            let unfinished = plumb_diag::Diagnostic::error("the copy is whole, but has no new key")
+                .with_hint("run `plumb stack change-secrets-provider`");
+            error.diagnostics.push(unfinished);
+            error
+        })
     }
 }
 
 async fn choose(session: &Session, source: &Backend) -> Result<StackRef> {
     let project = session.project_name().map(String::from);
-    let mut stacks = source
-        .list(&StackFilter {
-            project,
-            ..Default::default()
-        })
-        .await?;
+    let mut stacks = source.list(&StackFilter { project, ..Default::default() }).await?;
     let labels: Vec<_> = stacks.iter().map(|stack| session.label(stack)).collect();
     if stacks.is_empty() || !session.context.interactive() {
-        let known = if stacks.is_empty() {
-            "none".into()
-        } else {
-            labels.join(", ")
-        };
+        let known = if stacks.is_empty() { "none".into() } else { labels.join(", ") };
         return Err(Error::new("missing stack name")
             .with_hint(format!("give it after the URL; that backend has {known}")));
     }
-    Ok(stacks.swap_remove(prompt::select(
-        &session.context,
-        "Which stack?",
-        &labels,
-        0,
-    )?))
+    Ok(stacks.swap_remove(prompt::select(&session.context, "Which stack?", &labels, 0)?))
 }

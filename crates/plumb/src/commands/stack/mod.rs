@@ -103,9 +103,9 @@ pub async fn run(context: &Context, args: Args) -> Result {
 /// For the subcommands that take the stack's name either as an argument or with `--stack`.
 fn either(argument: Option<String>, flag: &StackArg) -> Result<StackArg> {
     match (argument, flag.name()) {
-        (Some(_), Some(_)) => Err(Error::new(
-            "only one of --stack or argument stack name may be specified, not both",
-        )),
+        (Some(_), Some(_)) => {
+            Err(Error::new("only one of --stack or argument stack name may be specified, not both"))
+        }
         // An unset shell variable must not come to mean the selected stack.
         (Some(name), None) if name.is_empty() => Err(Error::new("stack name must not be empty")),
         (Some(name), None) => Ok(StackArg { stack: Some(name) }),

@@ -38,18 +38,10 @@ pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result 
 
 async fn restore(stack: &Stack, writer: &StackWriter, args: &Args) -> Result {
     let (context, number) = (&stack.session.context, args.number);
-    let mut earlier = stack
-        .session
-        .backend
-        .load_version(&stack.name, number)
-        .await?;
+    let mut earlier = stack.session.backend.load_version(&stack.name, number).await?;
     if let Some(fault) = integrity_errors(&earlier).first() {
-        return Err(Error::new(format!(
-            "version {number} fails its integrity check: {fault}"
-        ))
-        .with_hint(format!(
-            "`plumb stack export --version {number}` gives a file to mend"
-        )));
+        return Err(Error::new(format!("version {number} fails its integrity check: {fault}"))
+            .with_hint(format!("`plumb stack export --version {number}` gives a file to mend")));
     }
     let current = readable_state(stack, writer).await?;
     let sealer = take_current_key(stack, &mut earlier.snapshot, current.as_ref(), number).await?;
@@ -57,53 +49,30 @@ async fn restore(stack: &Stack, writer: &StackWriter, args: &Args) -> Result {
         context.report_all(forgotten(current, &earlier.snapshot).as_slice());
         for pending in &current.pending_operations {
             let (kind, urn) = (pending.kind.as_str(), &pending.resource.urn);
-            context.warn(format!(
-                "the restored state lacks the interrupted '{kind}' of '{urn}'"
-            ));
+            context.warn(format!("the restored state lacks the interrupted '{kind}' of '{urn}'"));
         }
     }
-    let question = format!(
-        "Replace the state of {} with version {number}?",
-        stack.label()
-    );
+    let question = format!("Replace the state of {} with version {number}?", stack.label());
     // It can be undone, so like `stack import` it needs no --yes where nobody can be asked.
     if !args.yes && context.interactive() && !prompt::confirm(context, &question)? {
         return Err(Error::new("confirmation declined, so nothing was restored"));
     }
 
     let newest = Page { size: 1, number: 1 };
-    let newest = stack
-        .session
-        .backend
-        .numbered_history(&stack.name, newest)
-        .await?
-        .pop();
+    let newest = stack.session.backend.numbered_history(&stack.name, newest).await?.pop();
     let (mut last, latest) = newest.unwrap_or_default();
     if let Some(current) = &current
         && !is_recorded(stack, current, last).await
     {
-        writer
-            .record(&record("The state before a restore".into(), &latest))
-            .await?;
+        writer.record(&record("The state before a restore".into(), &latest)).await?;
         last += 1;
     }
     let manifest = earlier.manifest.map(|mut manifest| {
         manifest.time = Timestamp::now().to_string();
         manifest
     });
-    writer
-        .import(
-            Document {
-                manifest,
-                ..earlier
-            },
-            sealer,
-            Integrity::Check,
-        )
-        .await?;
-    writer
-        .record(&record(format!("Restored version {number}"), &latest))
-        .await?;
+    writer.import(Document { manifest, ..earlier }, sealer, Integrity::Check).await?;
+    writer.record(&record(format!("Restored version {number}"), &latest)).await?;
     context.outln(format!(
         "Restored version {number} of {} as version {}.",
         stack.label(),
@@ -127,9 +96,7 @@ async fn readable_state(stack: &Stack, writer: &StackWriter) -> Result<Option<Sn
         return Err(error.into());
     }
     let cause = &error.diagnostic.message;
-    stack.session.context.warn(format!(
-        "the present state is kept only as a `.bak`: {cause}"
-    ));
+    stack.session.context.warn(format!("the present state is kept only as a `.bak`: {cause}"));
     Ok(None)
 }
 
@@ -153,20 +120,14 @@ async fn take_current_key(
     };
     let wanted = wanted.or_else(|| earlier.secrets_provider.clone());
     if is_sealed(earlier) && earlier.secrets_provider != wanted {
-        stack
-            .unseal(earlier)
-            .await
-            .map_err(|error| under_another_key(error, number))?;
+        stack.unseal(earlier).await.map_err(|error| under_another_key(error, number))?;
     }
     earlier.secrets_provider = wanted;
     if !has_open_secrets(earlier) {
         return Ok(None);
     }
     let key = stack.session.keys.of_snapshot(earlier).await;
-    Ok(Some(
-        key.map_err(|error| under_another_key(error, number))?
-            .sealer,
-    ))
+    Ok(Some(key.map_err(|error| under_another_key(error, number))?.sealer))
 }
 
 fn under_another_key(error: Error, number: u64) -> Error {
@@ -184,11 +145,7 @@ fn record(message: String, latest: &UpdateRecord) -> UpdateRecord {
         start_time: now,
         end_time: now,
         message,
-        environment: [(
-            super::history::WRITER.into(),
-            env!("CARGO_PKG_VERSION").into(),
-        )]
-        .into(),
+        environment: [(super::history::WRITER.into(), env!("CARGO_PKG_VERSION").into())].into(),
         config: latest.config.clone(),
         result: "succeeded".into(),
         ..UpdateRecord::default()
