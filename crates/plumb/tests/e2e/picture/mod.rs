@@ -29,7 +29,7 @@ fn site(files: &[String]) -> String {
 }
 
 fn box_of(label: &str) -> String {
-    format!("//*[local-name()='text' and .='{label}']/..")
+    format!("//*[local-name()='text' and .='{label}']")
 }
 
 #[test]
