@@ -3,8 +3,8 @@
 mod cipher;
 mod manager;
 mod passphrase;
-mod stretch;
 mod provider;
+mod stretch;
 mod wrapped;
 
 pub use manager::SecretsManager;

@@ -56,7 +56,6 @@ pub fn key_service_url(provider: &SecretsProvider) -> Option<&str> {
 
 pub fn generate_data_key() -> Result<Zeroizing<[u8; 32]>, Diagnostic> {
     let mut key = Zeroizing::new([0; 32]);
-    getrandom::fill(&mut *key)
-        .map_err(|_| Diagnostic::error("the system gave no random bytes"))?;
+    getrandom::fill(&mut *key).map_err(|_| Diagnostic::error("the system gave no random bytes"))?;
     Ok(key)
 }

@@ -85,8 +85,8 @@ fn run(sandbox: &Sandbox, invocation: Invocation, with_memory: bool) -> Result<C
 /// From the process's CPU clock, which counts nanoseconds; `/proc` has only 10 ms ticks.
 #[cfg(target_os = "linux")]
 fn own_cpu(child: &Child) -> Result<f64> {
-    let id = nix_time::unistd::Pid::from_raw(child.id().cast_signed());
-    Ok(Duration::from(nix_time::time::clock_getcpuclockid(id)?.now()?).as_secs_f64())
+    let id = nix::unistd::Pid::from_raw(child.id().cast_signed());
+    Ok(Duration::from(nix::time::clock_getcpuclockid(id)?.now()?).as_secs_f64())
 }
 
 #[cfg(not(target_os = "linux"))]
