@@ -59,6 +59,9 @@ impl Run {
         if registration.kind == ResourceKind::RemoteComponent {
             return Box::pin(self.construct(registration)).await;
         }
+        // The state keeps no empty list. A new map also frees their memory while this waits.
+        let lists = std::mem::take(&mut registration.property_dependencies).into_iter();
+        registration.property_dependencies = lists.filter(|(_, urns)| !urns.is_empty()).collect();
         let declared =
             self.registry.borrow_mut().declare(&registration, &self.settings, &self.ledger());
         let identity = declared.map_err(|conflict| self.abort(conflict))?;
@@ -157,7 +160,7 @@ impl Run {
             type_token,
             kind,
             mut inputs,
-            mut property_dependencies,
+            property_dependencies,
             mut options,
             source,
             ..
@@ -165,7 +168,6 @@ impl Run {
         if let Some(package) = type_token.provided_package() {
             self.package_spec(package, options.package.as_ref()).write_to(&mut inputs);
         }
-        property_dependencies.retain(|_, urns| !urns.is_empty());
         let dependencies: BTreeSet<&Urn> =
             options.dependencies.iter().chain(property_dependencies.values().flatten()).collect();
         let texts = |paths: &[PropertyPath]| paths.iter().map(PropertyPath::to_string).collect();

@@ -120,10 +120,7 @@ impl Attempt<'_> {
                 urns.sort_unstable();
                 urns.dedup();
             }
-            // The state keeps no empty list, and a map with one takes half a kilobyte.
-            if schema.is_component || !urns.is_empty() {
-                dependencies.insert(name.to_owned(), urns);
-            }
+            dependencies.insert(name.to_owned(), urns);
         };
         let place = Place { secret: properties.secret, ..Place::at(&item.span) };
         registration.inputs = exporter.properties(&fields, declared, place, after_each);
