@@ -64,10 +64,6 @@ impl<'a> Outlet<'a> {
     }
 
     pub fn learn(&self, properties: &PropertyMap) {
-        let mut redactor = self.redactor.borrow_mut();
-        // Kubernetes providers mark this copy of the inputs secret as a whole, names and all. Its
-        // real secrets are learnt from the inputs themselves.
-        let own = properties.iter().filter(|(key, _)| *key != "__inputs");
-        own.for_each(|(_, value)| redactor.learn(value));
+        self.redactor.borrow_mut().learn_properties(properties);
     }
 }

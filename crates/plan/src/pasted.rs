@@ -40,22 +40,16 @@ impl Run {
             let is_known =
                 [&known.outputs, &known.inputs].iter().any(|side| side.get(key) == Some(value));
             if !is_known && !self.secret_lines().is_empty() {
-                self.mark_quotes(value);
+                value.mark_where(&|part| self.is_quote(part));
             }
         }
     }
 
-    fn mark_quotes(&self, value: &mut Value) {
-        let is_quote = match &*value {
-            Value::Secret(_) => return,
+    fn is_quote(&self, value: &Value) -> bool {
+        match value {
             Value::String(text) => self.quotes_secret(text),
             Value::Object(map) => map.keys().any(|key| self.quotes_secret(key)),
             _ => false,
-        };
-        if is_quote {
-            *value = std::mem::take(value).into_secret();
-        } else {
-            value.for_each_child_mut(|child| self.mark_quotes(child));
         }
     }
 
@@ -65,7 +59,7 @@ impl Run {
             self.secret_lines().iter().for_each(|line| finder.learn_text(line));
             finder
         });
-        if finder.redact(text) == text {
+        if !finder.finds_in(text) {
             return false;
         }
         // None is quoted to the letter if the secret is escaped.

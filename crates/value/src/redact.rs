@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use self::unescape::{Layer, Notation};
-use crate::{AssetSource, Value};
+use crate::{AssetSource, PropertyMap, Value};
 
 /// What stands in for a secret in any text.
 pub const MASK: &str = "[secret]";
@@ -41,6 +41,13 @@ impl Redactor {
     /// Remembers everything in `value` that is marked secret.
     pub fn learn(&mut self, value: &Value) {
         self.walk(value, false);
+    }
+
+    /// The same for a resource's inputs or outputs. Kubernetes providers mark their copy of the
+    /// inputs secret as a whole, names and all, so its real secrets are left to the inputs.
+    pub fn learn_properties(&mut self, properties: &PropertyMap) {
+        let own = properties.iter().filter(|(key, _)| *key != "__inputs");
+        own.for_each(|(_, value)| self.learn(value));
     }
 
     fn walk(&mut self, value: &Value, secret: bool) {

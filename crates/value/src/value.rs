@@ -110,6 +110,18 @@ impl Value {
         self.for_each_child_mut(Value::reveal_all);
     }
 
+    /// Marks as secret each outermost value, this one or any inside it, for which `test` holds.
+    pub fn mark_where(&mut self, test: &impl Fn(&Value) -> bool) {
+        if self.is_secret() {
+            return;
+        }
+        if test(self) {
+            *self = std::mem::take(self).into_secret();
+        } else {
+            self.for_each_child_mut(|child| child.mark_where(test));
+        }
+    }
+
     /// Replaces every output wrapper by its value.
     pub fn flatten_outputs(&mut self) {
         while let Value::Output(output) = self {
