@@ -12,13 +12,13 @@
 
 mod advance;
 mod align;
-mod bookkeeping;
 mod check;
 mod classification;
 mod document;
 mod finding;
 mod flags;
 mod guide;
+mod kubernetes;
 mod list;
 mod outcome;
 mod quantity;
@@ -36,7 +36,7 @@ pub use guide::Guide;
 pub use outcome::Shortfall;
 use plumb_value::PropertyMap;
 pub use quantity::same_quantity;
-pub use view::{input_view, shape_of};
+pub use view::{input_view, input_view_of, shape_of};
 
 /// The four values of a resource, all in the shape of its inputs.
 #[derive(Clone, Copy, Debug)]

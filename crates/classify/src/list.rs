@@ -51,7 +51,7 @@ impl<'g> Walk<'g> {
         }
         let [applied, program, _, baseline, after] = sides;
         let was_rewritten = !agree(baseline, applied);
-        let is_rewritten = after.is_some() && !outcome::stays_in_place(sides);
+        let is_rewritten = after.is_some() && !outcome::stays_in_place(sides, self.guide.likeness);
         if was_rewritten || is_rewritten {
             let slots = align::by_content(&lists);
             let moves = |from: Side, to: Side| {

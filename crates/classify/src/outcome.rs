@@ -5,7 +5,7 @@ use plumb_value::Value;
 
 use crate::finding::Verdict;
 use crate::table::{Facts, Row, Scope};
-use crate::values::{Sides, given, identical, is_void, keeps, resembles, same};
+use crate::values::{Likeness, Sides, given, identical, is_void, same};
 
 /// A way in which the object is not what the program asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +36,8 @@ pub(crate) fn assess(
     facts: &Facts,
     row: Option<&Row>,
     scope: &Scope,
-    echoed: bool,
+    likeness: Likeness,
+echoed: bool,
 ) -> Outcome {
     let [applied, program, remote, baseline, after] = sides;
     if same(after, program) {
@@ -66,15 +67,15 @@ pub(crate) fn assess(
         };
     }
     let shortfall = match is_void(after) {
-        _ if keeps(after, program) || scope.is_write_only => None,
+        _ if likeness.keeps(after, program) || scope.is_write_only => None,
         true => Some(Shortfall::NotReturned),
         false => Some(Shortfall::Rewritten),
     };
     let is_stuck =
-        was_sent && !moved && !is_void(after) && !resembles(after, program) && !is_excused;
+        was_sent && !moved && !is_void(after) && !likeness.resembles(after, program) && !is_excused;
     let ignored = Outcome { shortfall: Some(Shortfall::Ignored), ..DRIFT };
     if facts.edited {
-        let is_news = is_void(applied) || keeps(baseline, applied);
+        let is_news = is_void(applied) || likeness.keeps(baseline, applied);
         return if is_stuck {
             Outcome { stays_pending: true, ..ignored }
         } else {
@@ -95,19 +96,19 @@ pub(crate) fn assess(
 
 /// Whether a list's elements can be followed through a write by their index: each declared value
 /// is in its place, or is one that the write left as it was.
-pub(crate) fn stays_in_place(sides: Sides) -> bool {
+pub(crate) fn stays_in_place(sides: Sides, likeness: Likeness) -> bool {
     let [applied, program, remote, _, after] = sides;
     match (given(program), given(after)) {
         (Some(Value::Object(map)), Some(Value::Object(_))) => map
             .keys()
-            .all(|key| stays_in_place(sides.map(|side| given(side)?.as_object()?.get(key)))),
+            .all(|key| stays_in_place(sides.map(|side| given(side)?.as_object()?.get(key)), likeness)),
         (Some(Value::Array(items)), Some(Value::Array(others))) if items.len() == others.len() => {
             (0..items.len())
-                .all(|index| stays_in_place(sides.map(|side| given(side)?.as_array()?.get(index))))
+                .all(|index| stays_in_place(sides.map(|side| given(side)?.as_array()?.get(index)), likeness))
         }
         _ => {
             is_void(after)
-                || resembles(after, program)
+                || likeness.resembles(after, program)
                 || (identical(applied, program) && same(after, remote))
         }
     }

@@ -4,7 +4,7 @@ use plumb_drift::{Action, Reason, Rule, RuleKind, Source};
 
 use crate::Guide;
 use crate::finding::Verdict;
-use crate::values::{Sides, given, identical, is_void, keeps, same};
+use crate::values::{Sides, given, identical, is_void, same};
 
 type Ruling<'a> = Option<(Source, &'a Rule)>;
 
@@ -165,7 +165,7 @@ fn is_learned(facts: &Facts, guide: &Guide) -> bool {
 
 fn declared(sides: Sides, facts: &Facts, scope: &Scope, guide: &Guide) -> Row {
     let [_, program, remote, ..] = sides;
-    let explained = |row: Row| match keeps(remote, program) {
+    let explained = |row: Row| match guide.likeness.keeps(remote, program) {
         true => row.noting("the same value in another form"),
         false => row,
     };

@@ -78,29 +78,37 @@ pub(crate) fn agree(a: Option<&Value>, b: Option<&Value>) -> bool {
     }
 }
 
-/// The server kept all that was declared, though it may have added fields, changed the order of a
-/// list, the type of a scalar or the layout of a document.
-pub(crate) fn keeps(remote: Option<&Value>, declared: Option<&Value>) -> bool {
-    keeps_by(remote, declared, |a, b| a == b)
+/// The other forms in which a server may give a declared value back.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Likeness {
+    /// `1k` is `1000`. Elsewhere such strings are names or versions, and differ.
+    pub has_quantities: bool,
 }
 
-/// The same, but for case and outer white space.
-pub(crate) fn resembles(remote: Option<&Value>, declared: Option<&Value>) -> bool {
-    keeps_by(remote, declared, |a, b| a.trim().to_lowercase() == b.trim().to_lowercase())
-}
+impl Likeness {
+    /// The server kept all that was declared, though it may have added fields, changed the order of
+    /// a list, the type of a scalar or the layout of a document.
+    pub fn keeps(self, remote: Option<&Value>, declared: Option<&Value>) -> bool {
+        self.keeps_by(remote, declared, |a, b| a == b)
+    }
 
-fn keeps_by(
+    /// The same, but for case and outer white space.
+    pub fn resembles(self, remote: Option<&Value>, declared: Option<&Value>) -> bool {
+        self.keeps_by(remote, declared, |a, b| a.trim().to_lowercase() == b.trim().to_lowercase())
+    }
+
+fn keeps_by(self,
     remote: Option<&Value>,
     declared: Option<&Value>,
     alike: fn(&str, &str) -> bool,
 ) -> bool {
-    let kept = |remote: &Value, declared: &Value| keeps_by(Some(remote), Some(declared), alike);
+    let kept = |remote: &Value, declared: &Value| self.keeps_by(Some(remote), Some(declared), alike);
     match (given(remote), given(declared)) {
         _ if is_void(declared) => true,
         // No server gives content back in the form in which it was sent.
         (_, Some(Value::Asset(_) | Value::Archive(_) | Value::Resource(_))) => true,
         (Some(Value::Object(remote)), Some(Value::Object(declared))) => {
-            fields(declared).all(|(key, item)| keeps_by(remote.get(key), Some(item), alike))
+            fields(declared).all(|(key, item)| self.keeps_by(remote.get(key), Some(item), alike))
         }
         (Some(Value::Array(remote)), Some(Value::Array(declared))) => {
             let anywhere = |item: &Value| remote.iter().any(|other| kept(other, item));
@@ -108,13 +116,15 @@ fn keeps_by(
                 && (remote.iter().zip(declared).all(|(remote, item)| kept(remote, item))
                     || (remote.len() <= LONGEST_SEARCHED_LIST && declared.iter().all(anywhere)))
         }
-        (Some(remote), Some(declared)) if crate::same_quantity(remote, declared) => true,
+        (Some(remote), Some(declared)) if self.has_quantities && crate::same_quantity(remote, declared) => true,
         (Some(Value::String(a)), Some(Value::String(b))) => {
             alike(a, b) || document::only_layout_differs(a, b)
         }
         (Some(Value::String(text)), Some(other)) | (Some(other), Some(Value::String(text))) => {
             alike(text, &json::to_revealed_text(other))
+|| other.as_number().is_some_and(|number| text.parse().as_ref() == Ok(number))
         }
         _ => identical(remote, declared),
     }
+}
 }

@@ -4,12 +4,37 @@ use plumb_drift::{Role, Shape};
 use plumb_schema::ResourceSchema;
 use plumb_value::{PropertyMap, Value};
 
-use crate::bookkeeping::drop_bookkeeping;
+use crate::kubernetes;
 use crate::walk::is_internal;
 
 /// The outputs that a program could have set. Without a `shape`, those are only the ones for which
 /// `is_input` holds.
+pub fn input_view_of<'a>(
+    type_token: &str,
+    outputs: impl IntoIterator<Item = (&'a String, &'a Value)>,
+    shape: Option<&Shape>,
+    is_input: impl Fn(&str) -> bool,
+) -> PropertyMap {
+    let mut view = settable(outputs, shape, is_input);
+    if kubernetes::serves(type_token, shape) {
+        kubernetes::drop_bookkeeping(&mut view);
+    }
+    view
+}
+
+/// As [`input_view_of`], where the type is not known: what looks like a Kubernetes object is taken
+/// for one.
 pub fn input_view<'a>(
+    outputs: impl IntoIterator<Item = (&'a String, &'a Value)>,
+    shape: Option<&Shape>,
+    is_input: impl Fn(&str) -> bool,
+) -> PropertyMap {
+    let mut view = settable(outputs, shape, is_input);
+    kubernetes::drop_bookkeeping(&mut view);
+    view
+}
+
+fn settable<'a>(
     outputs: impl IntoIterator<Item = (&'a String, &'a Value)>,
     shape: Option<&Shape>,
     is_input: impl Fn(&str) -> bool,
@@ -25,7 +50,6 @@ pub fn input_view<'a>(
             view.insert(key.clone(), value);
         }
     }
-    drop_bookkeeping(&mut view);
     view
 }
 

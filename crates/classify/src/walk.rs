@@ -259,7 +259,12 @@ impl<'g> Walk<'g> {
         Some(Kind::Leaf(self.record(sides, &facts, row, &scope)))
     }
 
-    fn anchor(&self, scope: &Scope) -> &[Segment] {
+    /// Whether anything from `start` on is a change that the provider is to make.
+    pub fn has_open(&self, start: usize) -> bool {
+        self.findings[start..].iter().any(|finding| matches!(finding.verdict, Verdict::Open(..)))
+    }
+
+fn anchor(&self, scope: &Scope) -> &[Segment] {
         &self.path.0[..scope.shared_depth.unwrap_or(self.path.0.len())]
     }
 
@@ -282,7 +287,7 @@ impl<'g> Walk<'g> {
         };
         let echo = written.reply.and_then(|reply| self.path.get(reply));
         let echoed = echo.is_some() && same(echo.as_ref(), sides[Side::Program as usize]);
-        let outcome = outcome::assess(sides, &facts, row.as_ref(), &scope, echoed);
+        let outcome = outcome::assess(sides, &facts, row.as_ref(), &scope, self.guide.likeness, echoed);
         let number =
             self.record(sides, &facts, row.unwrap_or(Row::skip(Reason::Normalized)), &scope);
         self.findings[number].outcome = outcome;
@@ -362,9 +367,3 @@ fn is_gate_set(value: Option<&Value>) -> bool {
     !is_void(value) && given(value).and_then(Value::as_str) != Some("")
 }
 
-impl Walk<'_> {
-    /// Whether anything from `start` on is a change that the provider is to make.
-    pub fn has_open(&self, start: usize) -> bool {
-        self.findings[start..].iter().any(|finding| matches!(finding.verdict, Verdict::Open(..)))
-    }
-}

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use crate::{TYPE, plan, rules};
 
-fn map(json: Json) -> PropertyMap {
+pub fn map(json: Json) -> PropertyMap {
     from_plain(&json).as_object().unwrap().clone()
 }
 

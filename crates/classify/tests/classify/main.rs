@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod cases;
+mod kubernetes;
 mod properties;
 
 use plumb_classify::{Flags, Guide, Subject, classify};
