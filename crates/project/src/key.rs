@@ -4,6 +4,9 @@ use plumb_diag::Diagnostic;
 use plumb_model::Config;
 use plumb_value::{PropertyPath, Segment, Value};
 
+/// Each part is a level of the value, and YAML nests no deeper.
+const MOST_PARTS: usize = 128;
+
 /// A configuration key, or with `path` a place inside its value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConfigKey {
@@ -34,7 +37,10 @@ impl ConfigKey {
         let PropertyPath(mut path) = format!("{start}{tail}")
             .parse::<PropertyPath>()
             .map_err(|error| invalid(error.cause))?;
-        for segment in path.iter_mut().filter(|segment| **segment == Segment::Any) {
+        if path.len() > MOST_PARTS {
+return Err(Diagnostic::error(format!("a path may have at most {MOST_PARTS} parts")));
+}
+for segment in path.iter_mut().filter(|segment| **segment == Segment::Any) {
             *segment = Segment::Key("*".into());
         }
         let Some(Segment::Key(name)) = path.first() else {

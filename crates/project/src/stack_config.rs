@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use plumb_diag::{Diagnostic, Diagnostics, Span};
 use plumb_model::Config;
@@ -19,6 +19,8 @@ pub struct StackConfig {
     declarations: Vec<Declaration>,
     /// The stack file's values as written.
     written: BTreeMap<String, Node>,
+/// The keys among those that the project does not declare, without its namespace.
+undeclared: Vec<String>,
 }
 
 impl StackConfig {
@@ -57,7 +59,8 @@ impl StackConfig {
             }
         }
         let mut config = StackConfig {
-            values,
+values,
+undeclared: undeclared(&project.name, &declarations, &written),
             warnings: reader.finish()?,
             project: project.name.clone(),
             declarations,
@@ -168,9 +171,7 @@ impl StackConfig {
     }
 
     fn misspelling(&self, missing: &ConfigKey) -> Option<&str> {
-        let undeclared = (self.written.keys())
-            .filter(|name| self.declarations.iter().all(|declared| declared.key.name != **name))
-            .map(|name| name.strip_prefix(&format!("{}:", self.project)).unwrap_or(name));
+        let undeclared = self.undeclared.iter().map(String::as_str);
         plumb_diag::nearest(&missing.pretty(&self.project), undeclared)
     }
 
@@ -188,6 +189,13 @@ fn as_used(declared: &Declaration, written: &BTreeMap<String, Node>) -> Declarat
         Some(key) => Declaration { key, ..declared.clone() },
         None => declared.clone(),
     }
+}
+
+fn undeclared(project: &str, declarations: &[Declaration], written: &BTreeMap<String, Node>) -> Vec<String> {
+    let declared: BTreeSet<_> = declarations.iter().map(|declared| &declared.key.name).collect();
+    let namespace = format!("{project}:");
+    let names = written.keys().filter(|name| !declared.contains(name));
+    names.map(|name| name.strip_prefix(&namespace).unwrap_or(name).to_owned()).collect()
 }
 
 fn refuse_environment(reader: &mut Reader, root: &Node) {
