@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 use std::sync::Arc;
 
 use bytes::Bytes;
 use plumb_diag::{Diagnostic, SourceFile};
+use plumb_limits::Limit;
 use plumb_net::{Authorities, Call, Url};
 use serde::de::DeserializeOwned;
 
@@ -81,8 +83,8 @@ impl Environment {
 /// The text of a file, in any of the encodings that editors write.
 pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
     let name = path.as_ref().display().to_string();
-    let bytes =
-        std::fs::read(path).map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
+    let bytes = File::open(path).and_then(|file| Limit::SETTINGS.read_open("it", file));
+let bytes = bytes.map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
     // Without its span, which would quote the file.
     let decoded = plumb_diag::decode(&name, bytes).map_err(|error| error.at(None))?;
     Ok(decoded.text)

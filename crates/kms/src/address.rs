@@ -43,9 +43,38 @@ pub(crate) fn unknown_option(name: &str, known: &[&str]) -> Diagnostic {
 
 /// `base` with more of a path, each part of which stays one part.
 pub(crate) fn below(base: &str, path: &str) -> Result<Url, Diagnostic> {
-    let malformed = || Diagnostic::error("the service's address is not an HTTP URL");
+    // URLs drop a tab or a line end, which would turn `.\t.` into a step upwards.
+if path.contains(char::is_control) {
+return Err(Diagnostic::error("the URL holds a control character"));
+}
+let malformed = || Diagnostic::error("the service's address is not an HTTP URL");
     let mut url = Url::parse(base).map_err(|_| malformed())?;
     let parts = path.split('/').filter(|part| !part.is_empty());
     url.path_segments_mut().map_err(|()| malformed())?.pop_if_empty().extend(parts);
     Ok(url)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn request(url: &str) -> Result<Url, Diagnostic> {
+        below("https://vault.invalid/v1/encrypt", &Address::parse(url)?.key)
+    }
+
+    #[test]
+    fn fuzzed_key_urls_stay_below_their_service() {
+        let urls = ["hashivault://a/./%2e./b?engine=c+d%20", "awskms:///arn:aws:kms:r:1:key/.a./b"];
+        plumb_fuzz::text(10_000, &urls, |text| {
+            let Ok(url) = request(text) else { return false };
+            assert!(url.as_str().starts_with("https://vault.invalid/v1/encrypt"), "{url}");
+            assert_eq!((url.query(), url.fragment()), (None, None));
+            true
+        });
+    }
+
+    #[test]
+    fn a_tab_between_periods_leads_nowhere() {
+        assert!(request("hashivault://.%09./other").unwrap_err().message.contains("control"));
+    }
 }

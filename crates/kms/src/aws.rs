@@ -27,7 +27,7 @@ pub(crate) async fn perform(
     }
     let aws = Aws::new(environment, options).await?;
     let of_arn = address.key.strip_prefix("arn:").and_then(|arn| arn.split(':').nth(2));
-    let region = aws.region().or(of_arn).ok_or_else(|| {
+    let region = aws.region().or(of_arn.filter(|region| !region.is_empty())).ok_or_else(|| {
         Diagnostic::error("no AWS region is set")
             .with_hint("add `?region=` to the URL, or set AWS_REGION")
     })?;

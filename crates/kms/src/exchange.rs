@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::GeneralPurpose;
 use plumb_diag::Diagnostic;
-use plumb_net::Call;
+use plumb_net::{Call, Method, Url};
 use serde_json::Value as Json;
 
 /// Where the four services put the words of an error.
@@ -12,6 +12,10 @@ const EXPLANATIONS: [&str; 5] = ["/__type", "/message", "/Message", "/error/mess
 struct Failure {
     problem: Diagnostic,
     transient: bool,
+}
+
+pub(crate) fn with_token(url: Url, token: &str, body: &Json) -> Call {
+    Call::new(Method::POST, url).header("authorization", format!("Bearer {token}")).body("application/json", body.to_string())
 }
 
 /// Sends the call, and again after passing failures. Neither operation changes anything.

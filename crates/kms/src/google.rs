@@ -4,12 +4,11 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
 use plumb_credentials::{Environment, Google};
 use plumb_diag::Diagnostic;
-use plumb_net::{Call, Method};
 use serde_json::json;
 
 use crate::Operation;
 use crate::address::{Address, below};
-use crate::exchange::{bytes_at, exchange};
+use crate::exchange::{bytes_at, exchange, with_token};
 
 const SERVICE: &str = "https://cloudkms.googleapis.com/v1";
 const SCOPE: &str = "https://www.googleapis.com/auth/cloudkms";
@@ -39,8 +38,5 @@ pub(crate) async fn perform(
     }
     let url = below(SERVICE, &format!("{}:{}", address.key, operation.verb()))?;
     let token = Google::new(environment).token(SCOPE).await?;
-    let call = Call::new(Method::POST, url)
-        .header("authorization", format!("Bearer {token}"))
-        .body("application/json", body.to_string());
-    bytes_at(&exchange(&call).await?, result, &BASE64_STANDARD)
+    bytes_at(&exchange(&with_token(url, &token, &body)).await?, result, &BASE64_STANDARD)
 }

@@ -107,4 +107,13 @@ mod tests {
             assert_eq!(cipher.decrypt(text), Err(CipherError::Rejected), "{text}");
         }
     }
+
+    #[test]
+    fn fuzzed_ciphertexts_give_the_true_text_or_none() {
+        let cipher = Cipher::new(&counting()).unwrap();
+        plumb_fuzz::text(3000, &[&cipher.encrypt_with(counting(), "pear").unwrap()], |text| {
+            assert!(cipher.decrypt(text).ok().is_none_or(|opened| opened == "pear"));
+            Envelope::parse(text).is_ok()
+        });
+    }
 }

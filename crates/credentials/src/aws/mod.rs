@@ -30,10 +30,7 @@ impl Aws {
         let named = options.profile.as_deref().or(named_profile(environment));
         let profile = load_profile(environment, named.unwrap_or("default")).await?;
         let region = options.region.as_deref().or(profile.region()).map(String::from);
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
-        if let Some(region) = region.as_ref().filter(|region| !region.chars().all(is_plain)) {
-            return Err(Error::new(format!("`{region}` is not the name of an AWS region")));
-        }
+        region.as_deref().map(check_region).transpose()?;
         let bundle = environment.get("AWS_CA_BUNDLE").or(profile.get("ca_bundle"));
         let authorities = bundle.map(read_authorities).transpose()?;
         let (environment, keys) = (environment.clone(), Cache::default());
@@ -107,7 +104,8 @@ impl Aws {
     }
 
     fn own_endpoint(&self, service: &str, region: &str) -> Result<Url> {
-        let fips = self.options.fips || self.is_on("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint");
+        check_region(region)?;
+let fips = self.options.fips || self.is_on("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint");
         let fips = if fips { "-fips" } else { "" };
         let (domain, dual_domain) = match region.starts_with("cn-") {
             true => ("amazonaws.com.cn", "api.amazonwebservices.com.cn"),
@@ -131,6 +129,14 @@ impl Aws {
         let value = self.environment.get(variable).or(self.profile.get(setting));
         value.is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
+}
+
+/// It becomes part of a host's name, where a `/` or a `#` would send a signed request elsewhere.
+fn check_region(region: &str) -> Result<()> {
+    if region.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+        return Ok(());
+    }
+    Err(Error::new(format!("`{region}` is not the name of an AWS region")))
 }
 
 fn named_profile(environment: &Environment) -> Option<&str> {

@@ -167,3 +167,33 @@ async fn the_keys_of_an_instance_or_a_container_are_renewed_as_they_expire() {
             .await;
     assert!(none.contains("there are no credentials") && machine.requests() == 7, "{none}");
 }
+
+#[tokio::test]
+async fn a_region_cannot_name_another_host() {
+    let aws = client(&Environment::default(), &[]).await;
+    let error = aws.endpoint("kms", "elsewhere.invalid/").unwrap_err().to_string();
+    assert!(error.contains("is not the name of an AWS region"), "{error}");
+}
+
+#[tokio::test]
+async fn a_shared_file_is_refused_by_its_length() {
+    let machine = Machine::new(|_, _| Message::reply(404, ""));
+    let path = machine.file(".aws/credentials", "");
+    std::fs::File::create(&path).unwrap().set_len((128 << 20) + 1).unwrap();
+    let error = plumb_credentials::read_text(path).unwrap_err().to_string();
+    assert!(error.contains("larger than 128 MiB"), "{error}");
+}
+
+#[test]
+fn fuzzed_shared_files_are_read_or_refused_unquoted() {
+    let machine = Machine::new(|_, _| Message::reply(404, ""));
+    let (environment, runtime) = (machine.environment(&[]), tokio::runtime::Runtime::new().unwrap());
+    let sample = "; é\r\n[default]\r\nRegion = 'eu-west-1' # a\ns3 =\n  b = c\n[profile d]\naws_secret_access_key = \"quince\"\n";
+    plumb_fuzz::bytes(500, &[sample], |bytes| {
+        machine.file(".aws/config", bytes);
+        let read = runtime.block_on(Aws::new(&environment, AwsOptions::default()));
+        let told = read.as_ref().err().map(ToString::to_string).unwrap_or_default();
+        assert!(!told.contains("quince") || told.contains("not the name of an AWS region"), "{told}");
+        read.is_ok()
+    });
+}
