@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use plumb_diag::Diagnostic;
-use plumb_net::{Answer, Url};
+use plumb_net::{Answer, Call, Url};
 use plumb_store::{Listed, StoreError};
 
 pub(crate) type Outcome<T> = Result<T, Failure>;
@@ -95,11 +95,7 @@ impl Condition {
         if version.is_empty() { Condition::None } else { Condition::Version(version) }
     }
 
-    pub fn header(&self) -> Option<(&'static str, &str)> {
-        match self {
-            Condition::None => None,
-            Condition::Absent => Some(("if-none-match", "*")),
-            Condition::Version(tag) => Some(("if-match", tag)),
+    pub fn impose_on(&self, call: Call) -> Call { match self { Condition::None => call, Condition::Absent => call.header("if-none-match", "*"), Condition::Version(tag) => call.header("if-match", tag),
         }
     }
 }

@@ -83,7 +83,7 @@ impl Patience {
 /// Doubles, and is spread so that throttled clients do not come back together.
 fn pause(attempts: u32) -> Duration {
     let mut byte = [0];
-    let _ = aws_lc_rs::rand::fill(&mut byte);
+    let _ = getrandom::fill(&mut byte);
     let full = FIRST_PAUSE.saturating_mul(1 << (attempts - 1).min(16)).min(LONGEST_PAUSE);
     full * (256 + u32::from(byte[0])) / 512
 }

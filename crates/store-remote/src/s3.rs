@@ -187,11 +187,7 @@ impl Driver for S3 {
 
     async fn put(&self, key: &str, content: Bytes, condition: &Condition) -> Outcome<Put> {
         let call = self.writing(key).body("application/octet-stream", content);
-        let call = condition
-            .header()
-            .into_iter()
-            .fold(call, |call, (name, value)| call.header(name, value));
-        let answer = self.send(call).await?;
+        let answer = self.send(condition.impose_on(call)).await?;
         match answer.status {
             200 | 201 | 204 => Ok(Put::Written { version: entity_tag(&answer) }),
             412 => Ok(Put::Conflict),

@@ -38,7 +38,8 @@ fn pulumi_cloud() -> Diagnostic {
     )
 }
 
-fn folder(location: &str, options: &Options) -> Result<PathBuf, Diagnostic> {
+/// The folder, and whether it may be missing.
+fn parse(location: &str, options: &Options) -> Result<(PathBuf, bool), Diagnostic> {
     let (path, query) = location.split_once('?').unwrap_or((location, ""));
     let mut create = options.create;
     for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
@@ -54,7 +55,11 @@ fn folder(location: &str, options: &Options) -> Result<PathBuf, Diagnostic> {
             }
         }
     }
-    let root = resolve(path, options)?;
+    Ok((resolve(path, options)?, create))
+}
+
+fn folder(location: &str, options: &Options) -> Result<PathBuf, Diagnostic> {
+    let (root, create) = parse(location, options)?;
     let place = root.display().to_string();
     match std::fs::metadata(&root) {
         Ok(found) if found.is_dir() => Ok(root),
@@ -116,5 +121,14 @@ mod tests {
         let error = locate("postgres://ada:quince@db/state").unwrap_err();
         assert!(error.contains("`postgres://`") && !error.contains("quince"), "{error}");
         assert!(locate("file://~?region=x").unwrap_err().contains("`region`"));
+    }
+
+    #[test]
+    fn fuzzed_folder_urls_give_an_absolute_path_or_are_refused() {
+        let (home, working_dir) = (Some("/home/ada".into()), "/projects/demo".into());
+        let options = Options { home, working_dir, ..Options::default() };
+        plumb_fuzz::text(3000, &["~/my%20state?create_dir=1&metadata=skip", "./a/b"], |text| {
+            parse(text, &options).inspect(|(root, _)| assert!(root.is_absolute())).is_ok()
+        });
     }
 }

@@ -137,4 +137,15 @@ mod tests {
             assert!(parse(text).is_err(), "{text}");
         }
     }
+
+    #[test]
+    fn fuzzed_stack_names_round_trip_and_stay_in_their_folder() {
+        plumb_fuzz::text(5000, &["dev", "organization/a_b", "organization/my.app/v1-2"], |text| {
+            let Ok(stack) = StackRef::parse(text, Some("demo")) else { return false };
+            assert_eq!(StackRef::parse(&stack.qualified(), None).as_ref(), Ok(&stack));
+            let folder = stack.history_folder();
+            assert_eq!(folder.split('/').filter(|part| !matches!(*part, "" | "." | "..")).count(), 4);
+            true
+        });
+    }
 }

@@ -3,12 +3,14 @@
 //! The file is a checkpoint with one more field, which says what state it continues.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use plumb_checkpoint::{Document, Sealer, content_hash, decode, encode_checkpoint};
 use plumb_diag::Diagnostic;
+use plumb_limits::Limit;
 use serde::{Deserialize, Serialize};
 
 use crate::error::itemize;
@@ -43,7 +45,8 @@ struct Origin {
 impl Unsent {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let bytes = std::fs::read(path).map_err(|error| StoreError::io("read", &name, error))?;
+        let bytes = File::open(path).and_then(|file| Limit::STATE.read_open("it", file));
+let bytes = bytes.map_err(|error| StoreError::io("read", &name, error))?;
         let text = plumb_diag::decode(&name, bytes)?.text;
         let envelope = serde_json::from_str::<Envelope>(&text).ok();
         let document = decode(&name, text.into_bytes())?;

@@ -176,4 +176,17 @@ mod tests {
             assert_eq!(account.url.as_str(), expected);
         }
     }
+
+    #[test]
+    fn fuzzed_connection_strings_are_read_or_refused_unquoted() {
+        let strings = [
+            "DefaultEndpointsProtocol=https;AccountName=a;AccountKey=quince88;EndpointSuffix=example",
+            "BlobEndpoint=https://own.example;SharedAccessSignature=sv=1&sig=quince88",
+        ];
+        plumb_fuzz::text(2000, &strings, |text| {
+            let environment = Environment::from_iter([("AZURE_STORAGE_CONNECTION_STRING", text)]);
+            let found = Account::find(&mut Address::parse("azblob://c").unwrap(), &environment);
+            found.inspect_err(|error| assert!(!error.to_string().contains("quince"))).is_ok()
+        });
+    }
 }

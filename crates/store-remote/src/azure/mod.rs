@@ -116,10 +116,7 @@ impl Driver for Container {
 
     async fn put(&self, key: &str, content: Bytes, condition: &Condition) -> Outcome<Put> {
         let call = self.call(Method::PUT, key, &[]).header("x-ms-blob-type", "BlockBlob");
-        let call = condition
-            .header()
-            .into_iter()
-            .fold(call, |call, (name, value)| call.header(name, value));
+        let call = condition.impose_on(call);
         let answer = self.send(call.body("application/octet-stream", content)).await?;
         match &*refusal(&answer).code {
             _ if answer.status == 201 => Ok(Put::Written { version: entity_tag(&answer) }),

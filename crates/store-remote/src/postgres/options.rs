@@ -140,4 +140,11 @@ mod tests {
         assert_eq!(from_file(text, ["db", "5432", "state", "ada"]).unwrap(), "a:b\\");
         assert_eq!(from_file(text, ["db", "1", "state", "ada"]).unwrap(), "any");
     }
+
+    #[test]
+    fn fuzzed_password_files_are_read_or_passed_over() {
+        plumb_fuzz::text(3000, &["#a\r\nh:1:*:bob:his\n*:1:d:ada:a\\:b\\\\"], |text| {
+            from_file(text, ["h", "1", "d", "ada"]).inspect(|it| assert!(!it.contains('\n'))).is_some()
+        });
+    }
 }

@@ -172,3 +172,24 @@ async fn postgres_gets_pulumis_table_over_tls_that_checks_what_sslmode_says() {
         .sql("postgres", "SELECT indexname FROM pg_indexes WHERE schemaname = 'own' ORDER BY 1");
     assert_eq!(indexes, "state_key_prefix_idx\nstate_pkey");
 }
+
+/// Opening makes no request.
+#[test]
+fn fuzzed_urls_with_their_options_are_opened_or_refused_and_never_show_the_password() {
+    let urls = [
+        "s3://b/a?region=x&endpoint=store.invalid:1&disableSSL=1&use_path_style=t&ssetype=AES256",
+        "s3://b?region=x&accelerate=true&dualstack=1&role=arn:a&rate_limiter_capacity=1",
+        "gs://b/a?universe_domain=store.invalid&access_id=-&prefix=p/",
+        "azblob://c?storage_account=a&domain=store.invalid&protocol=http&cdn=false&localemu=1",
+        "postgres://u:quince@h.invalid:1/d?sslmode=disable&table=t&connect_timeout=1&timezone=a+b",
+    ];
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let none = plumb_credentials::Environment::default();
+    plumb_fuzz::text(3000, &urls, |url| {
+        let opened = runtime.block_on(plumb_store_remote::open(url, &none, Settings::default()));
+        let shown = opened.as_ref().map_or_else(ToString::to_string, |store| store.locate("k"));
+        let is_password = url.starts_with("postgres://u:quince@") && url.matches("quince").count() == 1;
+        assert!(!is_password || !shown.contains("quince"), "{shown}");
+        opened.is_ok()
+    });
+}

@@ -248,3 +248,11 @@ async fn a_later_layout_and_a_missing_folder_are_refused() {
         );
     }
 }
+
+#[test]
+fn a_file_to_push_is_refused_by_its_length() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len((2 << 30) + 1).unwrap();
+    let error = plumb_store::Unsent::read(file.path()).err().unwrap().to_string();
+    assert!(error.contains("larger than 2 GiB, the limit for a state"), "{error}");
+}
