@@ -14,10 +14,10 @@ mod specs;
 mod workspace;
 
 use std::io;
-use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use plumb_fake_http::{Reply, Server};
 use serde_json::Value as Json;
 
 pub use crate::shapes::SHAPES;
@@ -30,16 +30,7 @@ pub const CLIENT_SECRET: &str = "fake-client-secret";
 /// Serves until it is dropped.
 pub struct Fake {
     workspace: Arc<Mutex<Workspace>>,
-    // After the workspace, so that the listener wakes to find it gone.
-    alarm: Alarm,
-}
-
-struct Alarm(SocketAddr);
-
-impl Drop for Alarm {
-    fn drop(&mut self) {
-        _ = TcpStream::connect(self.0);
-    }
+    server: Server,
 }
 
 /// What happens to a request in place of its answer.
@@ -66,23 +57,17 @@ pub struct Received {
 
 impl Fake {
     pub fn start() -> io::Result<Self> {
-        let listener = TcpListener::bind("127.0.0.1:0")?;
-        let address = listener.local_addr()?;
-        let workspace = Arc::new(Mutex::new(Workspace::new(format!("http://{address}"))));
-        let shared = Arc::downgrade(&workspace);
-        std::thread::spawn(move || {
-            for connection in
-                listener.incoming().take_while(|_| shared.strong_count() > 0).flatten()
-            {
-                let shared = shared.clone();
-                std::thread::spawn(move || converse(&connection, &shared));
-            }
-        });
-        Ok(Fake { workspace, alarm: Alarm(address) })
+        let workspace = Arc::<Mutex<Workspace>>::default();
+        let shared = Arc::clone(&workspace);
+        let server = Server::start(move |request| {
+            lock(&shared).serve(request).map_or(Reply::Silence, http::reply)
+        })?;
+        lock(&workspace).host = server.url();
+        Ok(Fake { workspace, server })
     }
 
     pub fn host(&self) -> String {
-        format!("http://{}", self.alarm.0)
+        self.server.url()
     }
 
     /// The environment that points a client here.
@@ -92,46 +77,35 @@ impl Fake {
 
     /// The next request whose route holds `part`, and that has no fault yet, gets this one.
     pub fn inject(&self, part: &str, fault: Fault) {
-        self.lock().faults.push((part.to_owned(), fault));
+        lock(&self.workspace).faults.push((part.to_owned(), fault));
     }
 
     /// The requests since this was last asked.
     pub fn take_requests(&self) -> Vec<Received> {
-        std::mem::take(&mut self.lock().received).into()
+        std::mem::take(&mut lock(&self.workspace).received).into()
     }
 
     /// How many clusters, policies, pools, jobs and pipelines there are.
     pub fn objects(&self) -> usize {
-        self.lock().count()
+        lock(&self.workspace).count()
     }
 
     /// Ends the OAuth tokens that were issued. Those to come last for `life`.
     pub fn expire_tokens(&self, life: Duration) {
-        self.lock().logins.expire(life);
+        lock(&self.workspace).logins.expire(life);
     }
 
     /// The next cluster that starts or restarts ends up terminated, with this message.
     pub fn fail_next_start(&self, message: &str) {
-        self.lock().start_failure = Some(message.to_owned());
+        lock(&self.workspace).start_failure = Some(message.to_owned());
     }
 
     /// While this is on, reading a cluster does not advance its state.
     pub fn stall_clusters(&self, is_on: bool) {
-        self.lock().is_stalled = is_on;
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Workspace> {
-        self.workspace.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.workspace).is_stalled = is_on;
     }
 }
 
-fn converse(mut connection: &TcpStream, workspace: &Weak<Mutex<Workspace>>) -> io::Result<()> {
-    let mut reader = io::BufReader::new(connection);
-    while let (Some(request), Some(workspace)) = (http::read(&mut reader)?, workspace.upgrade()) {
-        let outcome = workspace.lock().unwrap_or_else(PoisonError::into_inner).serve(&request);
-        if let Some(outcome) = outcome {
-            http::write(&mut connection, outcome)?;
-        }
-    }
-    Ok(())
+fn lock(workspace: &Mutex<Workspace>) -> MutexGuard<'_, Workspace> {
+    workspace.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use plumb_fake_http::Request;
 use serde_json::json;
 
-use crate::http::{Outcome, Refusal, Request, form};
+use crate::http::{Outcome, Refusal, form};
 use crate::workspace::no_route;
 use crate::{CLIENT_ID, CLIENT_SECRET, TOKEN};
 
@@ -56,7 +57,7 @@ impl Logins {
             Refusal::with_body(status, json!({"error": code, "error_description": cause}))
         };
         let basic = BASE64_STANDARD.encode(format!("{CLIENT_ID}:{CLIENT_SECRET}"));
-        if request.authorization.strip_prefix("Basic ") != Some(&basic) {
+        if request.header("authorization").strip_prefix("Basic ") != Some(&basic) {
             return Err(refusal(401, "invalid_client", "Client authentication failed"));
         }
         if form(&request.body) != json!({"grant_type": "client_credentials", "scope": "all-apis"}) {

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use plumb_fake_http::Request;
 use serde_json::{Value as Json, json};
 
 use crate::clusters::Cluster;
-use crate::http::{Outcome, Refusal, Request};
+use crate::http::{Outcome, Refusal, form};
 use crate::jobs::Job;
 use crate::logins::Logins;
 use crate::shapes::admit;
@@ -33,10 +34,6 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(host: String) -> Self {
-        Workspace { host, ..Workspace::default() }
-    }
-
     pub fn next_serial(&mut self) -> u64 {
         self.serial += 1;
         self.serial
@@ -53,8 +50,8 @@ impl Workspace {
     /// `None` if no answer is to be given.
     pub fn serve(&mut self, request: &Request) -> Option<Outcome> {
         let route = format!("{} {}", request.method, request.path);
-        let content =
-            serde_json::from_slice(&request.body).unwrap_or_else(|_| request.query.clone());
+        let content = serde_json::from_slice(&request.body)
+            .unwrap_or_else(|_| form(request.query.as_bytes()));
         let fault = self.faults.iter().position(|(part, _)| route.contains(part));
         let outcome = match fault.map(|at| self.faults.remove(at).1) {
             Some(Fault::Refused(status, "")) => {
@@ -80,7 +77,7 @@ impl Workspace {
         let Some(path) = request.path.strip_prefix("/api/") else {
             return self.logins.serve(&self.host, request);
         };
-        self.logins.check(&request.authorization)?;
+        self.logins.check(request.header("authorization"))?;
         if !content.is_object() {
             return Err(Refusal::new(400, "MALFORMED_REQUEST", "The body is not a JSON object"));
         }

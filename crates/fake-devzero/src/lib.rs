@@ -1,7 +1,7 @@
 //! A stand-in for DevZero's API, on a loopback socket. It speaks Connect's JSON encoding alone.
 
 mod clusters;
-mod http;
+mod connect;
 mod nodes;
 mod protobuf;
 mod rules;
@@ -9,12 +9,12 @@ mod service;
 mod workloads;
 
 use std::io;
-use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use plumb_fake_http::{Reply, Server};
 use serde_json::Value as Json;
 
+use crate::connect::Call;
 use crate::service::Service;
 
 pub const TOKEN: &str = "fake-devzero-token";
@@ -22,9 +22,8 @@ pub const TEAM_ID: &str = "team-1";
 
 /// Serves until it is dropped.
 pub struct Fake {
-    address: SocketAddr,
+    server: Server,
     service: Arc<Mutex<Service>>,
-    stopped: Arc<AtomicBool>,
 }
 
 /// What happens to a call in place of its answer.
@@ -58,32 +57,18 @@ fn lock(service: &Mutex<Service>) -> MutexGuard<'_, Service> {
 
 impl Fake {
     pub fn start() -> io::Result<Self> {
-        let listener = TcpListener::bind("127.0.0.1:0")?;
-        let (service, stopped) =
-            (Arc::new(Mutex::new(Service::new())), Arc::<AtomicBool>::default());
-        let fake = Fake {
-            address: listener.local_addr()?,
-            service: service.clone(),
-            stopped: stopped.clone(),
-        };
-        std::thread::spawn(move || {
-            let running = listener.incoming().take_while(|_| !stopped.load(Ordering::SeqCst));
-            for mut connection in running.flatten() {
-                let service = service.clone();
-                std::thread::spawn(move || {
-                    let request = http::read(&mut connection)?;
-                    let outcome = lock(&service).serve(&request);
-                    outcome.map_or(Ok(()), |outcome| http::answer(&mut connection, outcome))
-                });
-            }
-        });
-        Ok(fake)
+        let service = Arc::new(Mutex::new(Service::new()));
+        let shared = Arc::clone(&service);
+        let server = Server::start(move |request| {
+            lock(&shared).serve(&Call::of(request)).map_or(Reply::HangUp, connect::reply)
+        })?;
+        Ok(Fake { server, service })
     }
 
     /// The environment that points a client here.
     pub fn variables(&self) -> Vec<(&'static str, String)> {
         vec![
-            ("DEVZERO_URL", format!("http://{}", self.address)),
+            ("DEVZERO_URL", self.server.url()),
             ("DEVZERO_TOKEN", TOKEN.to_owned()),
             ("DEVZERO_TEAM_ID", TEAM_ID.to_owned()),
         ]
@@ -119,12 +104,5 @@ impl Fake {
         let objects = &mut lock(&self.service).objects;
         edit(objects.entry(id.to_owned()).or_default());
         objects.retain(|_, object| !object.is_null());
-    }
-}
-
-impl Drop for Fake {
-    fn drop(&mut self) {
-        self.stopped.store(true, Ordering::SeqCst);
-        let _wakes_the_listener = TcpStream::connect(self.address);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use crate::http::Request;
+use crate::connect::Call;
 use crate::protobuf::Decoder;
 use crate::{Fault, Refusal, TEAM_ID, TOKEN};
 
@@ -48,7 +48,7 @@ impl Service {
     }
 
     /// `None` if the answer is to be lost.
-    pub fn serve(&mut self, request: &Request) -> Option<Outcome> {
+    pub fn serve(&mut self, request: &Call) -> Option<Outcome> {
         let (service, method) = request.procedure.split_once('/').unwrap_or_default();
         let Some(message) = &request.message else {
             return Some(Err(Refusal::invalid("not a JSON call")));

@@ -53,7 +53,7 @@ impl Fake {
     }
 
     /// The variables that point the provider here. `SSL_CERT_FILE` makes it trust the certificate.
-    pub fn environment(&self) -> Vec<(&'static str, String)> {
+    pub fn variables(&self) -> Vec<(&'static str, String)> {
         vec![
             ("QDRANT_CLOUD_API_URL", self.address()),
             ("QDRANT_CLOUD_API_KEY", API_KEY.to_owned()),
@@ -61,6 +61,11 @@ impl Fake {
             ("QDRANT_CLOUD_POLL_INTERVAL", "20ms".to_owned()),
             ("SSL_CERT_FILE", self.server.certificate.path().display().to_string()),
         ]
+    }
+
+    /// Another name for [`variables`](Self::variables).
+    pub fn environment(&self) -> Vec<(&'static str, String)> {
+        self.variables()
     }
 
     /// Every request that a method, such as `CreateCluster`, has had, refused ones too.

@@ -34,7 +34,7 @@ fn main() -> io::Result<()> {
         }
         Service::QdrantCloud => {
             let fake = plumb_fake_qdrant_cloud::Fake::start()?;
-            announce_and_wait(fake.environment())
+            announce_and_wait(fake.variables())
         }
     }
 }

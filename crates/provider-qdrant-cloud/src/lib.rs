@@ -36,7 +36,7 @@ pub struct Config {
     #[field(secret, env = "QDRANT_CLOUD_API_KEY")]
     api_key: String,
     /// The API's `host[:port]`. The port defaults to 443.
-    #[field(env = "QDRANT_CLOUD_API_URL", default = "grpc.cloud.qdrant.io")]
+    #[field(env = "QDRANT_CLOUD_API_URL", default = DEFAULT_API_URL.to_owned())]
     api_url: String,
     /// The UUID of the account for resources and lookups that name none.
     #[field(env = "QDRANT_CLOUD_ACCOUNT_ID")]

@@ -246,11 +246,11 @@ fn bad_settings_fail_before_any_call(mut stack: Stack) {
         ("QDRANT_CLOUD_ACCOUNT_ID", "mine", "is not a UUID"),
         ("QDRANT_CLOUD_API_URL", &with_scheme, "must be `host` or `host:port`"),
     ] {
-        stack.sandbox.set_variables(stack.fake.environment());
+        stack.sandbox.set_variables(stack.fake.variables());
         stack.sandbox.set_env(name, value);
         assert_says(&stack.apply().fails(), &[phrase]);
     }
-    stack.sandbox.set_variables(stack.fake.environment());
+    stack.sandbox.set_variables(stack.fake.variables());
     stack.sandbox.unset_env("SSL_CERT_FILE");
     assert_says(&stack.apply().fails(), &["certificate"]);
     assert_eq!(stack.fake.calls(""), 0);

@@ -1,6 +1,6 @@
 //! The provider's binary against the stand-in, under plumb and under OpenTofu.
 
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 /// Makes a test for each host out of a function that takes a `Stack`.
 macro_rules! under_both_hosts {

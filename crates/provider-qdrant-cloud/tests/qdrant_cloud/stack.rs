@@ -57,7 +57,7 @@ impl Stack {
     pub fn start(host: Host) -> Stack {
         let (mut sandbox, fake) =
             (Sandbox::for_provider(BINARY, "qdrant-cloud"), Fake::start().unwrap());
-        sandbox.set_variables(fake.environment());
+        sandbox.set_variables(fake.variables());
         let stack = Stack { host, sandbox, fake, resources: json!({}) };
         stack.write();
         if host == Host::Plumb {
