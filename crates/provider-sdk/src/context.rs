@@ -8,7 +8,7 @@ use std::time::Duration;
 use plumb_diag::{Diagnostic, Diagnostics, Severity};
 use plumb_model::{Aftermath, ProviderError};
 use plumb_ports::{Log, LogMessage};
-use plumb_value::{Redactor, Urn, Value};
+use plumb_value::{PropertyMap, Redactor, Urn, Value};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -171,6 +171,10 @@ impl Context {
 
     pub(crate) fn learn(&self, value: &Value) {
         lock(&self.redactor).learn(value);
+    }
+
+    pub(crate) fn learn_properties(&self, properties: &PropertyMap) {
+        lock(&self.redactor).learn_properties(properties);
     }
 
     pub(crate) fn known_secrets(&self) -> Redactor {

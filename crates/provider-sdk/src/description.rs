@@ -95,17 +95,9 @@ impl Description {
 
     /// Whether a rule expects the service to add top-level fields to these inputs.
     pub(crate) fn expects_additions(&self, inputs: &PropertyMap) -> bool {
-        let is_set = |gate: &str| {
-            gate.parse::<PropertyPath>()
-                .ok()
-                .and_then(|gate| gate.get(inputs))
-                .is_some_and(|it| !it.is_null())
-        };
-        self.rules.iter().any(|(kind, rule)| {
-            *kind == "ignore_remote_additions"
-                && rule["path"] == ""
-                && rule["when_set"].as_str().is_none_or(is_set)
-        })
+        let is_set = |gate: PropertyPath| gate.get(inputs).is_some_and(|it| !it.is_null());
+        let mut rules = self.paths_of("ignore_remote_additions");
+        rules.any(|(path, gate)| path.0.is_empty() && gate.is_none_or(is_set))
     }
 
     /// The path of each rule of this kind, with its gate.

@@ -1,3 +1,5 @@
+//! What a provider's code fails with, and what the SDK concludes from that.
+
 use std::fmt;
 
 use plumb_diag::Diagnostic;

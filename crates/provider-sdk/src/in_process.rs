@@ -23,9 +23,6 @@ use crate::lifecycle::{
 use crate::model::Structure;
 use crate::{Context, Description, Protocol, Provider};
 
-/// A hidden output of some providers, which is secret whether or not the inputs in it are.
-const INPUTS_COPY: &str = "__inputs";
-
 /// Settings that are the engine's.
 const ENGINE_SETTINGS: [&str; 4] =
     ["version", "pluginDownloadURL", "parameterization", "__internal"];
@@ -92,8 +89,7 @@ impl<P: Provider> InProcess<P> {
         let usual = listed(&target).and_then(|(description, _)| description.timeout);
         let asked = Duration::try_from_secs_f64(timeout).ok().filter(|limit| !limit.is_zero());
         let cx = self.session.context(&self.log, Some(urn), asked.or(usual));
-        let own = seen.iter().copied().flatten().filter(|(key, _)| *key != INPUTS_COPY);
-        own.for_each(|(_, value)| cx.learn(value));
+        seen.iter().for_each(|properties| cx.learn_properties(properties));
         Ok((target, cx))
     }
 }

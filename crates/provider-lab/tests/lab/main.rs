@@ -4,6 +4,7 @@
 
 mod bench;
 mod failures;
+mod fuzzed;
 mod hosts;
 mod jobs;
 mod package;

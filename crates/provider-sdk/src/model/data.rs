@@ -83,7 +83,12 @@ macro_rules! numbers {
             }
 
             fn from_value(value: &Value) -> Result<Self> {
-                read_or_zero(value, |value| value.as_number()?.to_string().parse().ok())
+                read_or_zero(value, |value| {
+                    let number = value.as_number()?;
+                    let read: Self = number.to_string().parse().ok()?;
+                    // A number that is too large for a float parses as infinity.
+                    ((read as f64).is_finite() == number.is_finite()).then_some(read)
+                })
             }
         }
     )*};

@@ -78,25 +78,12 @@ impl Field {
     #[doc(hidden)]
     pub fn new<T: Data>(rust_name: &'static str, name: &'static str, about: &'static str) -> Self {
         Field {
-            required: !T::OPTIONAL,
-            is_optional_type: T::OPTIONAL,
-            ..Field::optional(rust_name, name, about, T::kind())
-        }
-    }
-
-    fn optional(
-        rust_name: &'static str,
-        name: &'static str,
-        about: &'static str,
-        kind: Kind,
-    ) -> Self {
-        Field {
             rust_name,
             name,
             terraform: rust_name,
             about,
-            kind,
-            is_optional_type: true,
+            kind: T::kind(),
+            is_optional_type: T::OPTIONAL,
             form: Form::Attribute,
             defaults: [None, None],
             default: None,
@@ -114,7 +101,7 @@ impl Field {
             local: false,
             exact: false,
             set: false,
-            required: false,
+            required: !T::OPTIONAL,
             unsent: false,
             key: None,
             env: None,

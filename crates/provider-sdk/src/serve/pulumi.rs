@@ -11,7 +11,7 @@ use plumb_proto::pulumirpc as rpc;
 use plumb_proto::pulumirpc::diff_response::DiffChanges;
 use plumb_proto::pulumirpc::property_diff::Kind;
 use plumb_pulumi_wire::values;
-use plumb_value::{PropertyMap, TypeToken, Urn};
+use plumb_value::{PropertyMap, PropertyPath, TypeToken, Urn};
 use prost::Message;
 use tonic::{Code, Status};
 
@@ -65,6 +65,10 @@ fn decode(bytes: &Option<Bytes>) -> Result<Arc<PropertyMap>, Diagnostic> {
     values::decode(bytes.as_deref()).map(Arc::new)
 }
 
+fn paths(texts: &[String]) -> Vec<PropertyPath> {
+    texts.iter().filter_map(|text| text.parse().ok()).collect()
+}
+
 pub(super) fn urn(text: &str) -> Result<Urn, Diagnostic> {
     text.parse().map_err(|_| Diagnostic::error(format!("`{text}` is not a URN")))
 }
@@ -96,7 +100,7 @@ fn status(error: ProviderError) -> Status {
 }
 
 fn diff_reply(diff: model::Diff) -> rpc::DiffResponse {
-    let entry = |(path, diff): (&plumb_value::PropertyPath, &model::PropertyDiff)| {
+    let entry = |(path, diff): (&PropertyPath, &model::PropertyDiff)| {
         let kind = match (diff.kind, diff.replace) {
             (DiffKind::Add, false) => Kind::Add,
             (DiffKind::Add, true) => Kind::AddReplace,
@@ -219,11 +223,7 @@ impl<P: Provider> PulumiServer<P> {
             })?,
             old_outputs: decode(&request.olds)?,
             inputs: decode(&request.news)?,
-            ignore_changes: request
-                .ignore_changes
-                .iter()
-                .filter_map(|it| it.parse().ok())
-                .collect(),
+            ignore_changes: paths(&request.ignore_changes),
         };
         let diffing =
             if of_config { self.provider.diff_config(asked) } else { self.provider.diff(asked) };
@@ -280,11 +280,7 @@ impl<P: Provider> PulumiServer<P> {
             old_inputs: decode(&request.old_inputs)?,
             old_outputs: decode(&request.olds)?,
             inputs: decode(&request.news)?,
-            ignore_changes: request
-                .ignore_changes
-                .iter()
-                .filter_map(|it| it.parse().ok())
-                .collect(),
+            ignore_changes: paths(&request.ignore_changes),
         };
         let (timeout, preview) = (request.timeout, request.preview);
         let updated =

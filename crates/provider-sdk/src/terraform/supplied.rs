@@ -42,9 +42,7 @@ impl Rules {
         is_open: bool,
     ) {
         let is_open = is_open || self.takes_additions(path, map);
-        let is_returned = |field: &&Field| {
-            field.is_input() && !field.local && !field.once && field.refused.is_none()
-        };
+        let is_returned = |field: &&Field| field.is_input() && !field.local && !field.once;
         for field in structure.fields.iter().filter(is_returned) {
             let path = path.join(Segment::Key(field.name.into()));
             let is_expected = is_open || self.defaults.iter().any(|it| names(it, &path));
