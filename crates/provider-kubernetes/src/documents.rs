@@ -46,13 +46,7 @@ pub(crate) fn nodes(name: &str, text: &str) -> Result<Vec<Node>, Diagnostics> {
 }
 
 fn placed(name: &str, line: usize, part: &str) -> Arc<SourceFile> {
-    SourceFile::new(
-        name,
-        "
-"
-        .repeat(line - 1)
-            + part,
-    )
+    SourceFile::new(name, "\n".repeat(line - 1) + part)
 }
 
 fn json_stream(text: &str) -> Option<Vec<Document>> {

@@ -7,6 +7,7 @@ mod helm;
 mod manifests;
 mod objects;
 mod readiness;
+mod replies;
 mod settings;
 mod tree;
 

@@ -217,3 +217,16 @@ fn warning_text(header: &str) -> String {
     let quoted = header.find('"').map_or(header, |start| &header[start..]);
     serde_json::from_str(quoted).unwrap_or_else(|_| quoted.to_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_warning_headers_are_unquoted_or_kept() {
+        assert_eq!(warning_text(r#"299 - "unknown field \"é\"""#), r#"unknown field "é""#);
+        plumb_fuzz::text(2000, &[r#"299 - "unknown field \"é\"""#], |header| {
+            !header.ends_with(&warning_text(header))
+        });
+    }
+}

@@ -1,3 +1,5 @@
+//! A failed request, and how far it got.
+
 use std::fmt;
 
 use plumb_diag::Diagnostic;

@@ -227,3 +227,23 @@ fn own_cluster() -> Option<Target> {
         namespace: std::fs::read_to_string(file("namespace")).ok().map(|it| it.trim().to_owned()),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_kubeconfigs_name_a_server_or_are_refused() {
+        let sample = "current-context: a\ncontexts: [{name: a, context: {cluster: c, user: u}}]\n---\n\
+            clusters: [{name: c, cluster: {server: s, insecure-skip-tls-verify: yes}}]\n\
+            users:\n- name: u\n  user: {tokenFile: t, exec: {command: ./x, args: [1]}}\n";
+        let choice = Choice { kubeconfig: None, context: None, cluster: None };
+        let select =
+            |text: &str| choice.select(&File::parse("f", text, Path::new("/k")).ok()?).ok();
+        plumb_fuzz::text(1000, &[sample], |text| {
+            let Some(target) = select(text) else { return false };
+            assert!(target.cluster["server"].is_string() && target.user.is_object());
+            true
+        });
+    }
+}

@@ -1,12 +1,13 @@
 //! The two inputs that `helm` cannot be given, carried out once it has succeeded.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 
 use base64::prelude::*;
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use plumb_diag::Diagnostic;
+use plumb_limits::Limit;
 use reqwest::Method;
 use serde_json::{Value as Json, json};
 
@@ -69,9 +70,9 @@ async fn describe(helm: &Helm<'_>, latest: &Revision, description: &str) -> Resu
 fn redescribed(record: &str, layers: u8, description: &str) -> io::Result<String> {
     let packed =
         (0..layers).try_fold(record.as_bytes().to_vec(), |it, _| BASE64_STANDARD.decode(it));
-    let mut text = String::new();
-    GzDecoder::new(&packed.map_err(io::Error::other)?[..]).read_to_string(&mut text)?;
-    let mut release: Json = serde_json::from_str(&text)?;
+    let packed = packed.map_err(io::Error::other)?;
+    let unpack = |sink: &mut dyn Write| io::copy(&mut GzDecoder::new(&packed[..]), sink).map(drop);
+    let mut release: Json = serde_json::from_slice(&Limit::SETTINGS.expand("the record", unpack)?)?;
     let info = release.get_mut("info").and_then(Json::as_object_mut);
     info.ok_or(io::Error::other("it has no `info`"))?
         .insert("description".into(), description.into());
@@ -143,5 +144,20 @@ mod tests {
         };
         assert_eq!(with("NotIn").as_deref(), Some("app=web,tier notin (a,b)"));
         assert_eq!([with("Near"), of(json!({})), of(Json::Null)], [None, None, None]);
+    }
+
+    #[test]
+    fn a_record_gets_its_description_beneath_each_layer_of_base64() {
+        let record = |text: &str, layers| {
+            let mut packer = GzEncoder::new(Vec::new(), Compression::best());
+            packer.write_all(text.as_bytes()).unwrap();
+            let encoded = BASE64_STANDARD.encode(packer.finish().unwrap());
+            (1..layers).fold(encoded, |it, _| BASE64_STANDARD.encode(it))
+        };
+        for layers in [1, 2] {
+            let described = redescribed(&record(r#"{"info":{}}"#, layers), layers, "new").unwrap();
+            assert_eq!(described, record(r#"{"info":{"description":"new"}}"#, layers));
+        }
+        assert!(redescribed(&record("[]", 1), 1, "new").is_err());
     }
 }

@@ -1,12 +1,13 @@
 //! What differs between a release as it was last seen and as the program wants it, leaf by leaf.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use plumb_model::{Diff, DiffKind, DiffRequest, PropertyDiff};
 use plumb_value::{PropertyMap, PropertyPath, Segment, Value};
 
 use super::spec::{DEFAULT_TIMEOUT, Spec};
 use super::state::{DEPLOYED, INPUTS};
+use crate::replies::diff_of;
 
 pub(super) fn diff(request: &DiffRequest) -> Diff {
     let (stored, wanted) = (Spec(&request.old_outputs), Spec(&request.inputs));
@@ -21,24 +22,17 @@ pub(super) fn diff(request: &DiffRequest) -> Diff {
     let mut changes = walk.changes;
     changes.retain(|path, _| !request.ignore_changes.iter().any(|ignored| ignored.contains(path)));
 
-    let replaces = |path: &PropertyPath| matches!(path.root_key(), Some("name" | "namespace"));
-    let keys = |test: &dyn Fn(&PropertyPath) -> bool| {
-        let keys = changes.keys().filter(|path| test(path)).filter_map(PropertyPath::root_key);
-        keys.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
-    };
-    let detail = |(path, kind): (&PropertyPath, &DiffKind)| {
-        (path.clone(), PropertyDiff { kind: *kind, replace: replaces(path), input_diff: false })
+    let detail = |(path, kind): (PropertyPath, DiffKind)| {
+        let replace = matches!(path.root_key(), Some("name" | "namespace"));
+        (path, PropertyDiff { kind, replace, input_diff: false })
     };
     let is_broken = !matches!(stored.within("status").text("status"), DEPLOYED | "");
     let is_same_release = wanted.knows(&["name", "namespace"]) && stored.id() == wanted.id();
     Diff {
         changed: Some(is_broken || !changes.is_empty()),
-        changed_keys: keys(&|_| true),
-        replace_keys: keys(&replaces),
-        detailed: Some(changes.iter().map(detail).collect()),
         // A forced replacement cannot install a second release of the name that the program chose.
         delete_before_replace: is_same_release && !is_automatic(wanted.text("name"), request),
-        ..Diff::default()
+        ..diff_of(changes.into_iter().map(detail).collect())
     }
 }
 

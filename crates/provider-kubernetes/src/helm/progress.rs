@@ -104,3 +104,19 @@ impl Progress {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_log_lines_say_what_is_awaited_or_nothing() {
+        let lines = [
+            r#"level=DEBUG msg="Pod is not ready" namespace=web name="é\"" readyPods=0 totalPods=2"#,
+            r#"level=DEBUG msg="beginning wait for resources" count=3"#,
+        ];
+        plumb_fuzz::text(2000, &lines, |text| {
+            LogLine::parse(text).and_then(|it| it.awaited()).is_some()
+        });
+    }
+}

@@ -3,6 +3,8 @@
 
 use plumb_value::{PropertyMap, Value};
 
+use crate::tree::unveiled;
+
 pub(super) const DEFAULT_TIMEOUT: i64 = 300;
 
 const SWITCHES: [&str; 20] = [
@@ -90,7 +92,7 @@ impl<'a> Spec<'a> {
         fill(&mut shaped, &TEXTS, &"".into());
         fill(&mut shaped, &["timeout"], &0.into());
         fill(&mut shaped, &["values"], &PropertyMap::new().into());
-        if let Some(options) = shaped.get_mut("repositoryOpts").and_then(object_mut) {
+        if let Some(Value::Object(options)) = shaped.get_mut("repositoryOpts").map(unveiled) {
             fill(options, &REPOSITORY_TEXTS, &"".into());
         }
         shaped
@@ -103,13 +105,5 @@ fn fill(map: &mut PropertyMap, keys: &[&str], zero: &Value) {
         if value.reveal().is_null() {
             *value = zero.clone();
         }
-    }
-}
-
-fn object_mut(value: &mut Value) -> Option<&mut PropertyMap> {
-    match value {
-        Value::Object(map) => Some(map),
-        Value::Secret(secret) => object_mut(secret.reveal_mut()),
-        _ => None,
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use plumb_diag::{Diagnostic, Diagnostics};
+use plumb_limits::Limit;
 use plumb_net::Url;
 use plumb_value::{AssetSource, PropertyMap, PropertyPath, Segment, Value, json};
 use plumb_yaml::{Node, View};
@@ -11,7 +12,6 @@ use super::spec::Spec;
 use crate::documents;
 
 const FILES: &str = "valueYamlFiles";
-const LARGEST_DOWNLOAD: usize = 64 << 20;
 
 /// `valueYamlFiles` in order, and `values` on top.
 pub(super) async fn merged(spec: Spec<'_>) -> Result<Value, Diagnostics> {
@@ -131,13 +131,13 @@ async fn fetch(source: &AssetSource, path: &PropertyPath) -> Result<(String, Vec
         AssetSource::Uri(uri) => {
             let url = Url::parse(uri).map_err(|cause| failed(&cause))?;
             if url.scheme() != "file" {
-                let bytes = plumb_net::get(&url, LARGEST_DOWNLOAD).await;
+                let bytes = plumb_net::get(&url, Limit::SETTINGS.bytes() as usize).await;
                 return Ok((plumb_net::printable(&url), bytes.map_err(|cause| failed(&cause))?));
             }
             url.to_file_path().map_err(|()| failed(&"a `file:` URL cannot name a host"))?
         }
     };
-    let bytes = fs_err::read(&file).map_err(|cause| failed(&cause))?;
+    let bytes = Limit::SETTINGS.read(&file).map_err(|cause| failed(&cause))?;
     Ok((file.display().to_string(), bytes))
 }
 
@@ -240,5 +240,25 @@ mod tests {
         let all = merge(values("{a: 1, b: 2}"), over);
         let expected = [("a".to_owned(), Value::Unknown), ("b".to_owned(), 2.into())];
         assert_eq!(all, Value::Object(expected.into()));
+    }
+
+    #[tokio::test]
+    async fn a_file_past_the_limit_is_refused_by_its_length() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(Limit::SETTINGS.bytes() + 1).unwrap();
+        let source = AssetSource::Path(file.path().display().to_string());
+        let problem = fetch(&source, &PropertyPath::key(FILES)).await.map(drop).unwrap_err();
+        assert!(problem.message.contains("128 MiB"), "{problem}");
+    }
+
+    #[test]
+    fn fuzzed_values_reach_helm_as_they_were_read() {
+        let sample = "a: {on: yes, 010: [1.5, ~, \"\\x85é\"]}\n---\na: {b: 1e3}\n";
+        plumb_fuzz::bytes(1000, &[sample], |bytes| {
+            let Ok(values) = parse("f", bytes.to_vec()) else { return false };
+            let sent: serde_json::Value = serde_json::from_slice(&for_helm(&values)).unwrap();
+            assert_eq!(sent, text(&values).parse::<serde_json::Value>().unwrap());
+            true
+        });
     }
 }

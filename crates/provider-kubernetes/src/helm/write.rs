@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use plumb_diag::Diagnostic;
-use plumb_model::{Aftermath, DeleteRequest, Partial, ProviderError, ProviderResult, RemoteObject};
+use plumb_model::{DeleteRequest, ProviderError, ProviderResult, RemoteObject};
 use plumb_value::PropertyMap;
 
 use super::binary::{Call, no_scratch, require_helm};
 use super::live::{self, Live, Revision};
 use super::spec::{DEFAULT_TIMEOUT, Spec};
 use super::{Helm, afterwards, chart, during, read, state, values};
+use crate::replies::unfinished;
 
 const INSTALL: &str = "install";
 const UPGRADE: &str = "upgrade";
@@ -184,11 +185,7 @@ impl Write<'_> {
 
     fn partial(&self, outputs: PropertyMap, problem: Diagnostic) -> ProviderError {
         let object = RemoteObject { inputs: Some(self.spec.0.clone()), ..self.object(outputs) };
-        let partial = Partial { object, reasons: vec![problem.message.clone()], taint: false };
-        ProviderError {
-            diagnostics: problem.into(),
-            aftermath: Aftermath::Partial(Box::new(partial)),
-        }
+        unfinished(object, problem)
     }
 }
 

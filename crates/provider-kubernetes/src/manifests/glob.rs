@@ -55,3 +55,17 @@ fn matcher(pattern: &str) -> Option<Regex> {
     }
     Regex::new(&format!("^{expression}$")).ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_patterns_are_read_or_refused_and_an_escaped_name_matches_itself() {
+        plumb_fuzz::text(1000, &["*.y?ml", r"[^a-c]\*é"], |text| {
+            let escaped: String = text.chars().flat_map(|it| ['\\', it]).collect();
+            assert!(matcher(&escaped).is_some_and(|matcher| matcher.is_match(text)));
+            matcher(text).map(|matcher| matcher.is_match("a.yaml")).is_some()
+        });
+    }
+}

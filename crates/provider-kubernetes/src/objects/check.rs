@@ -159,15 +159,29 @@ fn refuse_assets(value: &Value, path: &mut PropertyPath, problems: &mut Diagnost
         refuse_assets(item, path, problems);
         path.0.pop();
     };
-    let (what, hint) = match value.reveal() {
+    match value {
         Value::Object(map) => {
-            return map.iter().for_each(|(key, item)| visit(Segment::Key(key.clone()), item));
+            map.iter().for_each(|(key, item)| visit(Segment::Key(key.clone()), item));
         }
         Value::Array(items) => {
-            return (0..).zip(items).for_each(|(index, item)| visit(Segment::Index(index), item));
+            (0..).zip(items).for_each(|(index, item)| visit(Segment::Index(index), item));
         }
+        // The keys inside a secret are secret too, so the path ends here.
+        _ => {
+            let found = value.find(&|part| misfit(part).is_some());
+            let Some((what, hint)) = found.and_then(misfit) else { return };
+            let verb = if misfit(value).is_some() { "is" } else { "contains" };
+            let message = format!("`{path}` {verb} {what}, which a Kubernetes object cannot hold");
+            problems.push(Diagnostic::error(message).for_path(path.clone()).with_hint(hint));
+        }
+    }
+}
+
+/// What the value is and what to do about it, if JSON cannot hold it.
+fn misfit(value: &Value) -> Option<(&'static str, &'static str)> {
+    Some(match value.reveal() {
         Value::Asset(_) | Value::Archive(_) => {
-            (value.kind(), "read the file in the program, and pass its text")
+            (value.reveal().kind(), "read the file in the program, and pass its text")
         }
         Value::Bytes(_) => {
             ("a string that is not UTF-8", "encode it as base64, for a field that takes that")
@@ -175,8 +189,24 @@ fn refuse_assets(value: &Value, path: &mut PropertyPath, problems: &mut Diagnost
         Value::Number(number) if !number.is_finite() => {
             ("a number that is not finite", "quote it, if it is text")
         }
-        _ => return,
-    };
-    let message = format!("`{path}` is {what}, which a Kubernetes object cannot hold");
-    problems.push(Diagnostic::error(message).for_path(path.clone()).with_hint(hint));
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_names_no_key_inside_a_secret() {
+        let data = Value::Object([("hidden".to_owned(), Value::Bytes(vec![0xff]))].into());
+        let refusal = |value: Value| {
+            let mut problems = Diagnostics::default();
+            refuse_assets(&value, &mut PropertyPath::key("data"), &mut problems);
+            problems.to_string()
+        };
+        assert!(refusal(data.clone()).contains("`data.hidden` is a string that is not UTF-8"));
+        let said = refusal(data.into_secret());
+        assert!(said.contains("`data` contains a string") && !said.contains("hidden"), "{said}");
+    }
 }

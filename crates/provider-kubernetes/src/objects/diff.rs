@@ -1,6 +1,6 @@
 //! The plan for one object.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use plumb_model::{Diff, DiffKind, DiffRequest, PropertyDiff, ProviderResult};
 use plumb_value::{PropertyMap, PropertyPath, Segment, Value};
@@ -13,6 +13,7 @@ use super::{immutable, ownership, spelling};
 use crate::Kubernetes;
 use crate::cluster::{ApiError, Cause};
 use crate::readiness::{Progress, progress};
+use crate::replies::diff_of;
 use crate::tree::{self, is_unknown, path_of, text_at};
 
 pub(super) async fn diff(provider: &Kubernetes, request: &DiffRequest) -> ProviderResult<Diff> {
@@ -58,21 +59,9 @@ pub(super) async fn diff(provider: &Kubernetes, request: &DiffRequest) -> Provid
             PropertyDiff { kind: DiffKind::Update, replace: true, input_diff: false },
         );
     }
-    let keys = |only_replacing: bool| {
-        let paths = detailed.iter().filter(|(_, diff)| diff.replace || !only_replacing);
-        let keys: BTreeSet<_> = paths.filter_map(|(path, _)| path.root_key()).collect();
-        keys.into_iter().map(String::from).collect()
-    };
-    Ok(Diff {
-        changed: Some(!detailed.is_empty()),
-        changed_keys: keys(false),
-        replace_keys: keys(true),
-        delete_before_replace: !is_moved
-            && !is_switched_on(&wanted, "autonamed")
-            && text_at(&wanted, NAME).is_some(),
-        detailed: Some(detailed),
-        ..Diff::default()
-    })
+    let delete_before_replace =
+        !is_moved && !is_switched_on(&wanted, "autonamed") && text_at(&wanted, NAME).is_some();
+    Ok(Diff { delete_before_replace, ..diff_of(detailed) })
 }
 
 fn is_doubtful(change: &Change) -> bool {

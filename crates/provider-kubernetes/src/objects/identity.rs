@@ -38,8 +38,9 @@ impl Class {
         if !is_version || name.is_empty() || (!api_version.contains('/') && version != "v1") {
             return Err(malformed(token));
         }
+        let patched = name.strip_suffix("Patch");
         let patched =
-            name.strip_suffix("Patch").filter(|_| text_at(object, &["kind"]) != Some(name));
+            patched.filter(|kind| !kind.is_empty() && text_at(object, &["kind"]) != Some(name));
         Ok(Class {
             api_version: api_version.to_owned(),
             kind: patched.unwrap_or(name).to_owned(),
@@ -114,4 +115,24 @@ pub(super) fn annotation<'a>(object: &'a PropertyMap, name: &str) -> Option<&'a 
 
 pub(super) fn is_switched_on(object: &PropertyMap, name: &str) -> bool {
     annotation(object, name) == Some("true")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_type_tokens_and_ids_keep_their_parts_or_are_refused() {
+        let samples = ["kubernetes:core/v1:SecretPatch web/é", "kubernetes:a.io/v1beta1:Kind name"];
+        plumb_fuzz::text(3000, &samples, |text| {
+            let Some((token, id)) = text.split_once(' ') else { return false };
+            let Ok(urn) = format!("urn:pulumi:dev::demo::{token}::it").parse() else {
+                return false;
+            };
+            let Ok(class) = Class::of(&urn, &PropertyMap::new()) else { return false };
+            let Ok(address) = Address::from_id(class, id) else { return false };
+            assert!(!address.class.kind.is_empty() && address.id() == id);
+            true
+        });
+    }
 }

@@ -9,7 +9,7 @@ use super::diff::is_known_spelling;
 use super::identity::{AUTONAMED, Address, Class};
 use super::remote::Remote;
 use super::spelling;
-use super::stored::Notes;
+use super::stored::{APPLIED, Notes};
 use crate::Kubernetes;
 use crate::tree::path_of;
 
@@ -21,7 +21,7 @@ pub(super) async fn read(
     cx: &Context,
 ) -> ProviderResult<Option<RemoteObject>> {
     let ReadRequest { urn, id, inputs, outputs, .. } = request;
-    let is_stored = outputs.contains_key("__inputs") || inputs.contains_key("kind");
+    let is_stored = outputs.contains_key(APPLIED) || inputs.contains_key("kind");
     let class = Class::of(&urn, if outputs.contains_key("kind") { &outputs } else { &inputs })?;
     let address = Address::from_id(class.clone(), &id)?;
     let (remote, live) = match Remote::find(provider, &address).await {

@@ -10,7 +10,7 @@ use super::ownership::{self, Managers, Owners};
 use super::spelling;
 use crate::tree::{self, at, child, text_at, unveiled};
 
-const APPLIED: &str = "__inputs";
+pub(super) const APPLIED: &str = "__inputs";
 pub(super) const MANAGER: &str = "__fieldManager";
 const FIRST_VERSION: &str = "__initialApiVersion";
 const MANAGER_PREFIX: &str = "pulumi-kubernetes-";
@@ -144,7 +144,7 @@ impl Notes {
 /// Random, so that a patch and its replacement do not release each other's fields.
 fn fresh_manager() -> String {
     let mut suffix = [0; 4];
-    _ = aws_lc_rs::rand::fill(&mut suffix);
+    _ = getrandom::fill(&mut suffix);
     format!("{MANAGER_PREFIX}{}", hex::encode(suffix))
 }
 
@@ -213,11 +213,7 @@ fn mark_copies(value: &mut Value, texts: &BTreeSet<&str>) {
     let holds = |text: &str| {
         texts.contains(text) || texts.iter().any(|it| it.len() >= TELLING && text.contains(it))
     };
-    match value {
-        Value::Secret(_) => {}
-        Value::String(text) if holds(text) => veil(value),
-        _ => value.for_each_child_mut(|item| mark_copies(item, texts)),
-    }
+    value.mark_where(&|part| matches!(part, Value::String(text) if holds(text)));
 }
 
 /// The managers' names stay readable, since conflicts are reported by them.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use plumb_diag::Diagnostic;
 use plumb_model::{
-    Aftermath, CreateRequest, Partial, ProviderError, ProviderResult, RemoteObject, UpdateRequest,
+    Aftermath, CreateRequest, ProviderError, ProviderResult, RemoteObject, UpdateRequest,
 };
 use plumb_provider_sdk::Context;
 use plumb_value::{PropertyMap, PropertyPath};
@@ -18,6 +18,7 @@ use super::stored::Notes;
 use super::wait::{Clock, Patience};
 use crate::Kubernetes;
 use crate::cluster::{Answer, ApiError, Cause};
+use crate::replies::unfinished;
 use crate::tree;
 
 /// How long a create waits for a kind or a namespace that another resource may be about to bring.
@@ -150,8 +151,7 @@ impl<'a> Write<'a> {
         let object =
             RemoteObject { id: Some(remote.address.id()), outputs, ..RemoteObject::default() };
         let Err(problem) = outcome else { return Ok(object) };
-        let partial = Partial { object, reasons: vec![problem.message.clone()], taint: false };
-        Err(ProviderError { aftermath: Aftermath::Partial(Box::new(partial)), ..problem.into() })
+        Err(unfinished(object, problem))
     }
 
     async fn write(
