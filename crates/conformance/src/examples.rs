@@ -288,3 +288,31 @@ fn read_waiver(entry: &Entry, has_outage: bool) -> Result<Exemption, Diagnostic>
         span: entry.key.span().clone(),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_examples_are_read_or_refused() {
+        let sample = r#"
+config: {token: "${secret.T}"}
+outage: {begin: a, end: b}
+cases:
+  a:
+    type: p:A
+    inputs: {name: "$$-${run}-${env.N}"}
+    importId: ${self.id}/${self.ports[0].number}
+    waive: {update: none, identity: none, 'import.tags["a.b"]': lost}
+  b: {type: p:B, update: {of: ["${a.id}"]}, identity: {name: x}}
+"#;
+        plumb_fuzz::text(2000, &[sample], |text| {
+            let parsed = Examples::parse(&SourceFile::new("f", text), |_| Some("é".into()));
+            let Ok(examples) = parsed else { return false };
+            for (position, case) in examples.cases.iter().enumerate() {
+                assert!(case.references().all(|reference| reference.case <= position));
+            }
+            true
+        });
+    }
+}

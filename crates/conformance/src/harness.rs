@@ -209,7 +209,7 @@ fn locate_settings(faults: Diagnostics, examples: &Examples) -> Diagnostics {
 
 fn random() -> Result<[u8; 32], Diagnostic> {
     let mut bytes = [0; 32];
-    aws_lc_rs::rand::fill(&mut bytes)
+    getrandom::fill(&mut bytes)
         .map_err(|_| Diagnostic::error("the system gave no random bytes"))?;
     Ok(bytes)
 }
