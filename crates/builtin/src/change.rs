@@ -1,3 +1,5 @@
+//! Reading properties through their secret marks, and comparing them.
+
 use std::collections::BTreeMap;
 
 use plumb_model::{Diff, DiffKind, PropertyDiff};

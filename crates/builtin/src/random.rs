@@ -1,3 +1,5 @@
+//! Bytes and IDs from the system's generator.
+
 use plumb_diag::Diagnostic;
 
 pub(crate) fn bytes<const N: usize>() -> Result<[u8; N], Diagnostic> {

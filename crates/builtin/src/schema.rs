@@ -1,3 +1,5 @@
+//! The schema of the `pulumi` package, and the checks that it implies.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

@@ -1,3 +1,5 @@
+//! `host:Command`: shell scripts that run when a resource is created, changed or deleted.
+
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

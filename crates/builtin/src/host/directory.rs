@@ -1,3 +1,5 @@
+//! `host:Directory`, which is deleted only once it is empty.
+
 use std::fs::{self, DirBuilder};
 use std::io::ErrorKind;
 use std::os::unix::fs::DirBuilderExt;

@@ -1,3 +1,5 @@
+//! `host:Password`, which exists only in the state.
+
 use plumb_diag::Diagnostic;
 use plumb_model::Diff;
 use plumb_provider_sdk::Data;
