@@ -50,6 +50,10 @@ fn parse(file: &str, text: &str) -> Result<BTreeMap<String, Profile>> {
             } else if !text.is_empty() {
                 profile.insert(key, Entry { text, place });
             }
+        } else if matches!(line, "---" | "...") {
+            problems.push(format!(
+                "{place}: a file of profiles is not YAML, and has no document markers"
+            ));
         } else if !line.is_empty() {
             problems.push(format!("{place}: expected `[profile]` or `key = value`"));
         }

@@ -153,6 +153,25 @@ async fn a_file_of_profiles_reads_the_same_however_it_was_saved() {
     );
 }
 
+#[tokio::test]
+async fn a_tab_may_indent_a_profile_and_a_document_marker_or_a_second_value_is_named() {
+    let site = start();
+    let outcome = async |text: String| {
+        site.write("profiles", text);
+        call(&connect(json!({"configFile": site.path("profiles")}), json!({})).await?).await
+    };
+    let text = format!("[DEFAULT]\n\thost\t= {}\n\ttoken = {TOKEN}\n", site.fake.host());
+    assert_eq!(outcome(text.clone()).await, Ok(()));
+    let said = outcome(format!("--- # mine\r\n{text}token = other\r\n... \r\n")).await.unwrap_err();
+    for cause in [
+        "profiles:1: a file of profiles is not YAML, and has no document markers",
+        "profiles:5: `DEFAULT` already has another value for this key",
+        "profiles:6: a file of profiles is not YAML",
+    ] {
+        assert!(said.contains(cause), "{cause}: {said}");
+    }
+}
+
 #[test]
 fn a_deployment_signs_in_with_the_profile_at_home_and_shows_and_stores_no_credential() {
     let mut site = Site::new();

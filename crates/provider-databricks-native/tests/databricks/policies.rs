@@ -278,6 +278,34 @@ fn an_imported_job_takes_a_new_fixed_value_however_its_lists_have_moved() {
 }
 
 #[test]
+fn an_imported_cluster_takes_a_new_fixed_value_when_plumb_hosts_it_as_a_terraform_provider() {
+    let site = Site::new();
+    let policy = site.create_policy(definition());
+    let id = site.create("cluster", json!({"policy_id": policy, "custom_tags": {"Hand": "kept"}}));
+    let binary = site.root().join("provider/terraform-provider-databricks-native");
+    let package = json!({"source": "terraform-provider", "parameters": [binary]});
+    let deploy = |properties: Json| {
+        let cluster = json!({
+            "type": "databricks-native:Cluster",
+            "options": {"import": id},
+            "properties": properties,
+        });
+        site.program(&format!(
+            "packages: {{databricks-native: {package}}}\nresources: {{cluster: {cluster}}}\n"
+        ));
+        site.up()
+    };
+    deploy(json!({"policyId": policy})).says("1 imported");
+
+    let mut changed = definition();
+    changed["custom_tags.Team"] = fixed("b");
+    site.edit("policy", &policy, json!({"/definition": changed.to_string()}));
+    deploy(json!({"policyId": policy, "clusterName": "renamed"})).says("1 updated");
+    assert_eq!(site.settings("cluster", &id)["custom_tags"], json!({"Hand": "kept", "Team": "b"}));
+    site.assert_settled();
+}
+
+#[test]
 fn what_a_policy_supplies_is_unknown_in_a_create_under_opentofu_and_can_be_referred_to() {
     let site = Site::bare();
     let spec = json!({"policy_id": site.create_policy(definition()), "custom_tags": {"Own": "x"}});
