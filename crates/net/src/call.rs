@@ -5,11 +5,11 @@ use std::time::Duration;
 use bytes::Bytes;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Method};
-use url::{Host, Url};
+use url::Url;
 
 use crate::Error;
 use crate::error::is_passing;
-use crate::transport::{self, builder, within};
+use crate::transport::{self, builder, is_loopback, within};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Bytes a second. An upload's progress cannot be seen, so it is allowed the time for this pace.
@@ -182,13 +182,5 @@ impl Answer {
 
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        other => other == Some(Host::Domain("localhost")),
     }
 }

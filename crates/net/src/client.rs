@@ -7,7 +7,7 @@ use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue, LOCATION};
 use url::Url;
 
 use crate::Error;
-use crate::transport::{client, within};
+use crate::transport::{client, is_loopback, within};
 
 /// For silence, not for the whole download.
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
@@ -62,7 +62,8 @@ impl Request {
             return Err(Error::refused(url, "only http and https addresses can be downloaded"));
         }
         tracing::debug!(url = crate::printable(url), "GET");
-        let mut request = client(url, false)?.get(url.clone()).header(ACCEPT, self.accept);
+        let mut request =
+            client(url, is_loopback(url))?.get(url.clone()).header(ACCEPT, self.accept);
         if let Some(value) = &self.authorization
             && url.origin() == self.url.origin()
         {

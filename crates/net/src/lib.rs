@@ -1,7 +1,7 @@
 //! HTTP with TLS, retries and proxies.
 //!
 //! Proxies come from `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, and certificates from the system
-//! or `SSL_CERT_FILE`, as for any other program on the machine.
+//! or `SSL_CERT_FILE`, as for any other program on the machine. Loopback needs no proxy.
 
 mod call;
 mod client;

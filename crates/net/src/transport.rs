@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use reqwest::{Client, ClientBuilder};
-use url::Url;
+use url::{Host, Url};
 
 use crate::Error;
 
@@ -32,6 +32,15 @@ pub(crate) fn client(url: &Url, direct: bool) -> Result<&'static Client, Error> 
     let client = adjust(builder()).build();
     let client = client.map_err(|error| Error::transport(url, "cannot set up TLS", error))?;
     Ok(slot.get_or_init(|| client))
+}
+
+/// No proxy is used for such an address: it would reach its own machine, and see any token.
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        other => other == Some(Host::Domain("localhost")),
+    }
 }
 
 /// Waits for the server, but no longer than `limit`.

@@ -84,3 +84,14 @@ async fn redirects_end_and_stay_on_http() {
         assert!(error.to_string().contains(expected), "{error}");
     }
 }
+
+/// A process cannot safely set its own variables, so this runs the test above in another.
+#[test]
+fn a_token_for_loopback_never_reaches_a_proxy() {
+    let proxy = HttpServer::start(|_, _| Reply::status(403));
+    let mut other = std::process::Command::new(std::env::current_exe().unwrap());
+    other.args(["--exact", "a_token_follows_redirects_only_within_its_origin"]);
+    let output = other.env_clear().env("HTTP_PROXY", proxy.url()).output().unwrap();
+    assert_eq!(proxy.urls(), Vec::<String>::new());
+    assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
+}
