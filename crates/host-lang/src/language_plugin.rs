@@ -5,7 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use plumb_diag::{Diagnostic, Diagnostics, Span, nearest};
-use plumb_host_pulumi::{SourceRequest, parse_port, run_request, values};
+use plumb_host_pulumi::{
+    MAX_MESSAGE_BYTES, SourceRequest, connect_to_port, parse_port, run_request, values,
+};
 use plumb_install::{Kind, Plugin, Plugins};
 use plumb_model::{PackageSpec, parse_version};
 use plumb_ports::Log;
@@ -16,7 +18,7 @@ use plumb_proto::pulumirpc::run_plugin_response::Output;
 use plumb_value::PropertyMap;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::Channel;
 use tonic::{Code, Response, Status};
 
 use crate::Inventory;
@@ -104,15 +106,15 @@ impl LanguagePlugin {
         let port = parse_port(&line).ok_or_else(|| {
             failed(format!("its first line of output must be a port, but is `{line}`"))
         })?;
-        let endpoint = Endpoint::from_shared(format!("http://127.0.0.1:{port}"));
-        let channel = endpoint.map_err(|error| failed(error.to_string()))?.connect_lazy();
+        let channel = connect_to_port(port).map_err(failed)?;
         let info = rpc::ProgramInfo {
             root_directory: text(&site.root),
             program_directory: text(&site.directory),
             entry_point: site.entry.clone(),
             options: values::encode(&self.options)?,
         };
-        let client = LanguageRuntimeClient::new(channel).max_decoding_message_size(usize::MAX);
+        let client =
+            LanguageRuntimeClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
         let host = Host {
             name,
             process,

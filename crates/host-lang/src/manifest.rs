@@ -6,11 +6,10 @@ use plumb_diag::{Diagnostic, Diagnostics, SourceFile, Span};
 use plumb_value::{PropertyMap, Value};
 use plumb_yaml::{Entry, Node};
 
+use crate::site::read_text;
+
 pub(crate) fn parse_file(path: &Path) -> Result<Node, Diagnostics> {
-    let name = path.display().to_string();
-    let bytes = fs_err::read(path).map_err(|error| Diagnostic::error(error.to_string()))?;
-    let text = plumb_diag::decode(&name, bytes)?.text;
-    plumb_yaml::parse(&SourceFile::new(name, text))
+    plumb_yaml::parse(&SourceFile::new(path.display().to_string(), read_text(path)?))
 }
 
 fn field<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {

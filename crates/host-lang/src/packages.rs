@@ -10,6 +10,8 @@ use plumb_model::{PackageSpec, Parameterization, parse_version};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::site::read_text;
+
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Inventory {
@@ -104,12 +106,7 @@ impl PluginFile {
     }
 }
 
-pub(crate) fn read_text(path: &Path) -> Result<String, Diagnostic> {
-    let bytes = fs_err::read(path).map_err(|error| Diagnostic::error(error.to_string()))?;
-    Ok(plumb_diag::decode(&path.display().to_string(), bytes)?.text)
-}
-
-pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Diagnostic> {
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Diagnostic> {
     let text = read_text(path)?;
     serde_json::from_str(&text).map_err(|error| {
         let file = SourceFile::new(path.display().to_string(), text.as_str());

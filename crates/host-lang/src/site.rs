@@ -7,6 +7,7 @@ use std::process::Command;
 
 use plumb_diag::Diagnostic;
 use plumb_install::is_executable;
+use plumb_limits::Limit;
 use tempfile::TempDir;
 
 use crate::Environment;
@@ -80,6 +81,11 @@ impl Site {
     pub(crate) fn install_hint(&self) -> String {
         format!("run `plumb install` in {}", self.root.display())
     }
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String, Diagnostic> {
+    let bytes = Limit::SETTINGS.read(path).map_err(|error| Diagnostic::error(error.to_string()))?;
+    Ok(plumb_diag::decode(&path.display().to_string(), bytes)?.text)
 }
 
 /// A private temporary folder with these files in it.

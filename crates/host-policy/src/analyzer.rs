@@ -4,21 +4,19 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use plumb_diag::Diagnostic;
-use plumb_host_pulumi::{EngineService, StackInfo};
+use plumb_host_pulumi::{EngineService, MAX_MESSAGE_BYTES, StackInfo, connect_to_port, parse_port};
 use plumb_model::Settings;
 use plumb_ports::Log;
 use plumb_process::{Process, Stream};
 use plumb_proto::pulumirpc as rpc;
 use plumb_proto::pulumirpc::analyzer_client::AnalyzerClient;
 use tokio::sync::watch;
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::Channel;
 use tonic::{Code, Response, Status};
 
 use crate::config::Resolved;
 use crate::{Description, Pack};
 
-/// That of the policy libraries' own servers.
-const MAX_MESSAGE_BYTES: usize = 400 << 20;
 /// A TypeScript pack is compiled as it starts.
 const START_LIMIT: Duration = Duration::from_secs(300);
 /// How long a pack that dropped a call has to show that it has ended.
@@ -45,8 +43,8 @@ impl Analyzer {
         // The pack's own code may print before its library gives the port.
         let launch = launch.without_handshake().on_line(move |stream, line| {
             let is_up = announce.borrow().is_some();
-            match (stream, line.trim().parse::<u16>()) {
-                (Stream::Stdout, Ok(number)) if !is_up => _ = announce.send_replace(Some(number)),
+            match (stream, parse_port(line)) {
+                (Stream::Stdout, Some(number)) if !is_up => _ = announce.send_replace(Some(number)),
                 // A failure to start quotes it.
                 (Stream::Stderr, _) if !is_up => {}
                 _ => log.report(Diagnostic::info(line)),
@@ -64,10 +62,7 @@ impl Analyzer {
             }
             Err(_) => return Err(failure(format!("it gave no port within {START_LIMIT:?}"))),
         };
-        let endpoint = Endpoint::from_shared(format!("http://127.0.0.1:{port}"))
-            .map_err(|error| failure(error.to_string()))?;
-        // An exception's text travels in a header.
-        let channel = endpoint.http2_max_header_list_size(MAX_MESSAGE_BYTES as u32).connect_lazy();
+        let channel = connect_to_port(port).map_err(failure)?;
         let client = AnalyzerClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
         Ok(Analyzer { label, client, process, _engine: engine })
     }

@@ -231,4 +231,15 @@ mod tests {
             faults.iter().map(|fault| (fault.is_error(), fault.span.clone().unwrap().line()));
         assert_eq!(Vec::from_iter(places), [(false, 1), (false, 3), (true, 2)], "{faults}");
     }
+
+    #[test]
+    fn fuzzed_configurations_are_checked_or_refused() {
+        let (pack, sample) = (
+            pack(),
+            r#"{"all": "advisory", "size": {"enforcementLevel": "mandatory", "max": [2], "é": 1}}"#,
+        );
+        plumb_fuzz::text(1000, &[sample], |text| {
+            parse(text).map(|config| config.check(&pack).to_string()).is_ok()
+        });
+    }
 }

@@ -209,7 +209,8 @@ impl Enforcer {
 fn secrets_of<'a>(resources: impl IntoIterator<Item = &'a Inspected>) -> Redactor {
     let mut secrets = Redactor::default();
     for state in resources.into_iter().flat_map(|it| it.provider.iter().chain([&it.state])) {
-        state.inputs.values().chain(state.outputs.values()).for_each(|value| secrets.learn(value));
+        secrets.learn_properties(&state.inputs);
+        secrets.learn_properties(&state.outputs);
     }
     secrets
 }
@@ -290,5 +291,26 @@ impl Policy for Enforcer {
         }));
         verdict.blocked = blocks.await?.contains(&true);
         Ok(verdict)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_providers_secret_copy_of_the_inputs_hides_no_plain_name() {
+        let text = plumb_value::Value::from;
+        let inputs = plumb_value::PropertyMap::from([
+            ("name".into(), text("shop")),
+            ("key".into(), text("quince-88").into_secret()),
+        ]);
+        let urn = Urn::new("s", "p", None, "a:b:C", "n");
+        let mut state = ResourceState::new(urn, "a:b:C".into(), true);
+        let copy = plumb_value::Value::Object(inputs.clone()).into_secret();
+        (state.inputs, state.outputs) =
+            (inputs.into(), Arc::new([("__inputs".into(), copy)].into()));
+        let secrets = secrets_of([&Inspected::new(state.into(), None)]);
+        assert_eq!(secrets.redact("shop has quince-88"), "shop has [secret]");
     }
 }

@@ -1,7 +1,7 @@
 //! Takes from a remediation what it meant to change, and nothing else.
 
 use plumb_diag::Diagnostic;
-use plumb_host_pulumi::values;
+use plumb_host_pulumi::{mark_quotes, values};
 use plumb_value::{PropertyMap, Redactor, Value};
 
 use crate::request::{encode, is_internal, visible};
@@ -14,7 +14,7 @@ pub(crate) fn apply(
     let mut after = values::decode(answer)?;
     let sent = values::decode(encode(&visible(before))?.as_deref())?;
     let mut secrets = Redactor::default();
-    before.values().for_each(|value| secrets.learn(value));
+    secrets.learn_properties(before);
     for (key, value) in &mut after {
         // The way there and back rounds large numbers, and may lose marks and hashes.
         match before.get(key).filter(|_| sent.get(key).is_some_and(|sent| sent.equivalent(value))) {
@@ -24,23 +24,13 @@ pub(crate) fn apply(
             _ if before.get(key).is_some_and(Value::is_secret) && !value.is_secret() => {
                 *value = std::mem::take(value).into_secret();
             }
-            _ => mark_copies(value, &secrets),
+            // A policy sees secrets in the clear, and may build a new value from one.
+            _ => mark_quotes(value, &|text| secrets.finds_in(text)),
         }
     }
     let internal = before.iter().filter(|(key, _)| is_internal(key));
     after.extend(internal.map(|(key, value)| (key.clone(), value.clone())));
     Ok(after)
-}
-
-/// A policy sees secrets in the clear, and may build a new value from one.
-fn mark_copies(value: &mut Value, secrets: &Redactor) {
-    match value {
-        Value::Secret(_) => {}
-        Value::String(text) if secrets.finds_in(text) => {
-            *value = std::mem::take(value).into_secret();
-        }
-        _ => value.for_each_child_mut(|child| mark_copies(child, secrets)),
-    }
 }
 
 #[cfg(test)]
@@ -60,5 +50,12 @@ mod tests {
         let after = apply(&before, encode(&answer).unwrap().as_deref()).unwrap();
         let url = Value::from("db:quince-88@host").into_secret();
         assert_eq!(after, map([("__defaults", "x".into()), ("key", secret), ("url", url)]));
+    }
+
+    #[test]
+    fn a_secret_that_became_a_key_is_secret_too() {
+        let before = map([("key", Value::from("quince-88").into_secret())]);
+        let answer = map([("users", map([("quince-88", true.into())]).into())]);
+        assert!(apply(&before, encode(&answer).unwrap().as_deref()).unwrap()["users"].is_secret());
     }
 }

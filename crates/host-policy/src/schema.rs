@@ -329,4 +329,15 @@ mod tests {
         let endless = json!({"allOf": [{"$ref": "#"}, {"$ref": "#"}]});
         assert!(check(&endless, &json!(1))[0].text.contains("without end"));
     }
+
+    #[test]
+    fn fuzzed_schemas_come_to_a_verdict() {
+        let value = json!({"a": [1, 2.5, "é"], "b": {"a": null}, "c": "2026-01-31"});
+        let sample = r##"{"properties": {"a": {"items": [{"multipleOf": 2}, {"not": {"maximum": 1}}],
+        "uniqueItems": true}, "b": {"$ref": "#"}, "c": {"pattern": "^2+", "format": "date"}},
+        "anyOf": [{"required": ["a"]}], "if": {"maxProperties": 1}, "then": false}"##;
+        plumb_fuzz::text(2000, &[sample], |text| {
+            serde_json::from_str(text).map(|schema| check(&schema, &value)).is_ok()
+        });
+    }
 }

@@ -12,9 +12,10 @@ use plumb_value::{PropertyMap, Urn};
 
 use crate::config::{ORGANIZATION, StackInfo};
 use crate::connection::{Call, Effect};
+use crate::dependencies::{output_dependencies, with_dependencies};
 use crate::plugin::Plugin;
 use crate::provider::path_texts;
-use crate::server::{output_dependencies, wire_bindings, wire_timeouts, with_dependencies};
+use crate::server::{wire_bindings, wire_timeouts};
 use crate::status;
 use crate::wire::{Accepts, Encoding, WireError, decode_properties};
 

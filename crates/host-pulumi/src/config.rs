@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::process::Command;
 
 use plumb_model::Settings;
+use plumb_value::json::to_revealed_text;
 use plumb_value::{PropertyMap, Value};
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 /// Self-managed backends have no organizations, and Pulumi gives them this name.
 pub const ORGANIZATION: &str = "organization";
@@ -68,30 +69,41 @@ impl StackInfo {
 fn text(value: &Value) -> String {
     match value.reveal() {
         Value::String(text) => text.clone(),
-        other => json(other),
+        other => {
+            let mut plain = other.clone();
+            spell_out(&mut plain);
+            to_revealed_text(&plain)
+        }
     }
 }
 
-/// Written directly, so that a number keeps every digit.
-fn json(value: &Value) -> String {
-    let quoted = |text: &str| Json::from(text).to_string();
-    match value.reveal() {
-        Value::Bool(flag) => flag.to_string(),
-        Value::Number(number) if number.is_finite() => number.to_string(),
-        Value::String(text) => quoted(text),
-        Value::Bytes(bytes) => quoted(&String::from_utf8_lossy(bytes)),
-        Value::Array(items) => {
-            format!("[{}]", items.iter().map(json).collect::<Vec<_>>().join(","))
-        }
-        Value::Object(map) => {
-            let members =
-                map.iter().map(|(key, member)| format!("{}:{}", quoted(key), json(member)));
-            format!("{{{}}}", members.collect::<Vec<_>>().join(","))
-        }
+/// Assets and the like have no text form, and travel only in the structured arguments.
+fn spell_out(value: &mut Value) {
+    match value {
+        Value::Bytes(bytes) => *value = Value::from(&*String::from_utf8_lossy(bytes)),
         Value::Resource(reference) => {
-            reference.id.as_ref().map_or_else(|| quoted(reference.urn.as_str()), json)
+            *value = reference.id.take().unwrap_or_else(|| reference.urn.as_str().into());
         }
-        // Assets and the like have no text form; they travel only in the structured arguments.
-        _ => "null".to_owned(),
+        _ => value.for_each_child_mut(spell_out),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_structure_is_json_with_every_digit_and_with_its_references_spelt_out() {
+        let urn = plumb_value::Urn::new("s", "p", None, "a:b:C", "n");
+        let reference =
+            plumb_value::ResourceReference { urn, id: Some("i-1".into()), package_version: None };
+        let number = Value::Number("9007199254740993".parse().unwrap());
+        let items = vec![
+            number.into_secret(),
+            reference.into(),
+            Value::Bytes(b"a\xff".into()),
+            Value::Unknown,
+        ];
+        assert_eq!(text(&items.into()), "[9007199254740993,\"i-1\",\"a\u{fffd}\",null]");
     }
 }

@@ -13,9 +13,10 @@ use plumb_process::{HandshakeError, Launch, Process};
 use plumb_proto::pulumirpc::resource_provider_client::ResourceProviderClient;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::Channel;
 use tonic::{Code, Response, Status};
 
+use crate::channel::{connect_to_port, parse_port};
 use crate::status;
 use crate::wire::MAX_MESSAGE_BYTES;
 
@@ -101,12 +102,9 @@ impl Connection {
     }
 
     pub(crate) fn attach(name: &str, port: u16, patience: Patience) -> Result<Self, Diagnostic> {
-        let endpoint =
-            Endpoint::from_shared(format!("http://127.0.0.1:{port}")).map_err(|error| {
-                Diagnostic::error(format!("cannot reach the provider `{name}`: {error}"))
-            })?;
-        // A partial failure carries the object's whole state in a header.
-        let channel = endpoint.http2_max_header_list_size(MAX_MESSAGE_BYTES as u32).connect_lazy();
+        let channel = connect_to_port(port).map_err(|cause| {
+            Diagnostic::error(format!("cannot reach the provider `{name}`: {cause}"))
+        })?;
         Ok(Connection {
             name: name.to_owned(),
             client: Client::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES),
@@ -308,11 +306,4 @@ fn with_stderr(mut diagnostic: Diagnostic, process: &Process) -> Diagnostic {
             .extend(lines[start..].iter().take(STDERR_LINES).flat_map(|line| ["\n  ", line]));
     }
     diagnostic
-}
-
-/// The port in a plugin's first line of output.
-pub fn parse_port(line: &str) -> Option<u16> {
-    // .NET may wrap the line in a terminal's progress sequences.
-    let bare = line.replace("\x1b]9;4;3;\x1b\\", "").replace("\x1b]9;4;0;\x1b\\", "");
-    bare.trim().parse().ok().filter(|port| *port != 0)
 }

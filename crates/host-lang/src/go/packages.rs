@@ -105,4 +105,14 @@ mod tests {
         assert_eq!(released("v1.29.1-0.20200403140640-efb5e2a48a86").as_deref(), Some("1.29.0"));
         assert_eq!(released("v0.0.0-20200403140640-efb5e2a48a86"), None);
     }
+
+    #[test]
+    fn fuzzed_module_versions_give_a_release_or_none() {
+        let samples = ["v1.29.1-0.20200403140640-efb5e2a48a86", "v2.0.0-rc.1+incompatible"];
+        plumb_fuzz::text(3000, &samples, |text| {
+            let Some(release) = released(text) else { return false };
+            assert!(super::parse_version(&release).is_ok(), "{release}");
+            true
+        });
+    }
 }

@@ -47,4 +47,21 @@ mod tests {
         let without_own = [start, sdk, "", start, sdk].join("\n");
         assert_eq!(shown(&without_own), without_own);
     }
+
+    #[test]
+    fn fuzzed_output_loses_no_line_that_is_the_users() {
+        let sample =
+            "panic: no\n\ngoroutine 1 [running]:\nruntime.f()\n\t/f.go:1\nmain.main()\n\t/m.go:3";
+        plumb_fuzz::text(2000, &[sample], |text| {
+            let is_own = |line: &&str| {
+                !line.starts_with('\t') && !super::MACHINERY.iter().any(|it| line.starts_with(it))
+            };
+            let shown = shown(text);
+            let mut kept = shown.split('\n');
+            text.lines()
+                .filter(is_own)
+                .for_each(|line| assert!(kept.any(|it| it == line), "{line}"));
+            shown != text
+        });
+    }
 }

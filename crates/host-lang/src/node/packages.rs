@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::packages::{Implied, Inventory, PluginFile};
-use crate::site::Site;
+use crate::site::{Site, read_text};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -56,7 +56,7 @@ fn packages_in(modules: &Path) -> Vec<PathBuf> {
 
 fn note(inventory: &mut Inventory, manifest: &Path) {
     // Other libraries' manifests are none of our business, whatever state they are in.
-    if crate::packages::read_text(manifest).is_ok_and(|text| !text.contains("pulumi\"")) {
+    if read_text(manifest).is_ok_and(|text| !text.contains("pulumi\"")) {
         return;
     }
     let Some(Package { name, version, pulumi }) = inventory.read(manifest) else { return };

@@ -84,4 +84,11 @@ mod tests {
             assert_eq!(semantic(python), plugin);
         }
     }
+
+    #[test]
+    fn fuzzed_versions_are_converted_or_kept() {
+        plumb_fuzz::text(3000, &["2.0.0rc1.post3.dev4", "1.0b2", "3.31.0a16"], |text| {
+            plumb_model::parse_version(&semantic(text)).is_ok()
+        });
+    }
 }

@@ -7,8 +7,7 @@ use plumb_diag::{Diagnostic, SourceFile};
 use plumb_install::is_executable;
 
 use crate::manifest::Options;
-use crate::packages::read_text;
-use crate::site::Site;
+use crate::site::{Site, read_text};
 use crate::tool::{self, Progress};
 
 const REQUIREMENTS: &str = "requirements.txt";

@@ -84,7 +84,8 @@ fn rules(folder: &Path) -> io::Result<Vec<Rule>> {
     let files = [".npmignore", ".pulumiignore"].map(|name| folder.join(name));
     for path in files.iter().filter(|path| path.is_file()) {
         let name = path.display().to_string();
-        let text = plumb_diag::decode(&name, fs_err::read(path)?).map_err(io::Error::other)?.text;
+        let bytes = Limit::SETTINGS.read(path)?;
+        let text = plumb_diag::decode(&name, bytes).map_err(io::Error::other)?.text;
         for (line, number) in text.lines().map(str::trim).zip(1..) {
             if !line.is_empty() && !line.starts_with('#') {
                 let unreadable =
@@ -100,9 +101,11 @@ fn rules(folder: &Path) -> io::Result<Vec<Rule>> {
 fn rule(line: &str) -> Result<Rule, regex_lite::Error> {
     let (glob, again) = line.strip_prefix('!').map_or((line, false), |rest| (rest, true));
     let (glob, end) = glob.strip_suffix('/').map_or((glob, "/?"), |rest| (rest, "/"));
-    let start = if glob.contains('/') { "^" } else { "(^|/)" };
+    let start = if glob.contains('/') { "^" } else { "(?:^|/)" };
     let (mut rest, mut pattern) = (glob.trim_start_matches('/'), String::new());
-    let wildcards = [("**/", "(.*/)?"), ("**", ".+"), ("*", "[^/]*"), ("?", "[^/]"), ("[!", "[^")];
+    // No group captures: matching costs the pattern's length for each one that does.
+    let wildcards =
+        [("**/", "(?:.*/)?"), ("**", ".+"), ("*", "[^/]*"), ("?", "[^/]"), ("[!", "[^")];
     while let Some(first) = rest.chars().next() {
         let found = wildcards.iter().find(|(wildcard, _)| rest.starts_with(wildcard));
         let literal = &rest[..first.len_utf8()];
@@ -146,5 +149,12 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         std::os::unix::fs::symlink(".", folder.path().join("loop")).unwrap();
         assert!(pack(folder.path()).unwrap_err().to_string().contains("32 levels"));
+    }
+
+    #[test]
+    fn fuzzed_ignore_rules_are_read_or_refused() {
+        plumb_fuzz::text(1000, &["!/src/**/[a-c]?.log", "**/build/", "*.[!é]"], |line| {
+            rule(line).map(|rule| is_ignored(&[rule], "src/é/b1.log")).is_ok()
+        });
     }
 }

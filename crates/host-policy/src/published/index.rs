@@ -104,3 +104,26 @@ impl Entry {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_indexes_are_refused_or_can_be_written_again() {
+        let pack = r#"{"name": "a", "version": "1", "supportsConfig": true, "policies": {}, "initialConfig": {}}"#;
+        let release = format!(r#"{{"sha256": "{}", "pack": {pack}}}"#, "9f".repeat(32));
+        let entry = format!(
+            r#"{{"releases": [{release}], "enabled": {{"version": "1", "config": {{}}}}}}"#
+        );
+        plumb_fuzz::bytes(
+            1000,
+            &[format!(r#"{{"version": 1, "packs": {{"a": {entry}}}}}"#)],
+            |bytes| {
+                let Ok(mut index) = Index::decode("index", bytes.into()) else { return false };
+                assert!(Index::decode("index", index.encode().unwrap()).is_ok());
+                true
+            },
+        );
+    }
+}

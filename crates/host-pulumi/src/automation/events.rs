@@ -8,7 +8,7 @@ use plumb_proto::pulumirpc as rpc;
 use plumb_proto::pulumirpc::events_client::EventsClient;
 use tokio::sync::mpsc;
 
-use crate::server::connect;
+use crate::channel::connect;
 
 /// It has a thread of its own, so that neither sending nor closing needs the engine's.
 pub struct EventStream {

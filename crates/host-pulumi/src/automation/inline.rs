@@ -12,7 +12,8 @@ use plumb_proto::pulumirpc::language_runtime_client::LanguageRuntimeClient;
 use tokio::sync::watch;
 use tonic::transport::Channel;
 
-use crate::server::{ProgramServer, connect, run_request};
+use crate::channel::connect;
+use crate::server::{ProgramServer, run_request};
 use crate::wire::MAX_MESSAGE_BYTES;
 
 /// Runs the program of `--client`. Nothing is started: the caller serves `LanguageRuntime`.

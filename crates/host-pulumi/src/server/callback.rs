@@ -6,9 +6,10 @@ use std::sync::Mutex;
 use plumb_proto::pulumirpc as rpc;
 use plumb_proto::pulumirpc::callbacks_client::CallbacksClient;
 use prost::Message;
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::Channel;
 
 use super::lock;
+use crate::channel::connect;
 use crate::status;
 use crate::wire::{Accepts, Encoding, MAX_MESSAGE_BYTES};
 
@@ -38,17 +39,6 @@ impl Channels {
         let (token, accepts_byte_strings) = (given.token.clone(), given.accepts_byte_string);
         Ok(Callback { channel, token, accepts_byte_strings, in_node })
     }
-}
-
-/// A channel to `<host>:<port>`, which connects when it is first used.
-pub(crate) fn connect(address: &str) -> Result<Channel, String> {
-    let endpoint = Endpoint::from_shared(format!("http://{address}")).ok();
-    // An error's text, which may hold a long stack trace, travels in a header.
-    endpoint
-        .filter(|endpoint| endpoint.uri().port().is_some())
-        .map(|endpoint| endpoint.http2_max_header_list_size(MAX_MESSAGE_BYTES as u32))
-        .map(|endpoint| endpoint.connect_lazy())
-        .ok_or_else(|| format!("`{address}` is not an address such as 127.0.0.1:4000"))
 }
 
 impl Callback {

@@ -93,3 +93,17 @@ fn without_colors(mut text: &str) -> String {
     }
     plain + text
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_messages_lose_only_their_colors() {
+        plumb_fuzz::text(3000, &["<{%fg 1%}>é<{%reset%}> b"], |text| {
+            let plain = without_colors(text);
+            assert!(plain == text || (text.contains("<{%") && text.contains("%}>")));
+            plain != text
+        });
+    }
+}

@@ -9,6 +9,7 @@ use tonic::Status;
 use super::packages::Packages;
 use super::registration::{self, encode};
 use super::session::Session;
+use crate::dependencies::dependency_lists;
 use crate::wire::Accepts;
 
 /// Turns a resource reference back into the resource.
@@ -59,7 +60,7 @@ impl Session {
         };
         Ok(rpc::CallResponse {
             r#return: encode(accepts, &result).map_err(Status::unknown)?,
-            return_dependencies: registration::dependency_lists(&result),
+            return_dependencies: dependency_lists(&result),
             failures: Vec::new(),
         })
     }

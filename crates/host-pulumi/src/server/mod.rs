@@ -31,10 +31,8 @@ use plumb_proto::pulumirpc::resource_monitor_server::ResourceMonitorServer;
 use tokio::sync::oneshot;
 use tonic::transport::server::TcpIncoming;
 
-pub(crate) use callback::connect;
 pub(crate) use hook::{wire_bindings, wire_timeouts};
 pub use program::{ProgramServer, run_request};
-pub(crate) use registration::{output_dependencies, with_dependencies};
 
 use crate::wire::MAX_MESSAGE_BYTES;
 

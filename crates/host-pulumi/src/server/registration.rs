@@ -11,11 +11,12 @@ use plumb_model::{
 use plumb_proto::pulumirpc as rpc;
 use plumb_proto::pulumirpc::alias::spec::Parent;
 use plumb_state::CustomTimeouts;
-use plumb_value::{OutputValue, PropertyMap, ProviderRef, Urn, Value, signature};
+use plumb_value::{OutputValue, PropertyMap, ProviderRef, Value, signature};
 use prost::bytes::Bytes;
 
 use super::hook;
 use super::packages::{Packages, package_of, plugin_choice};
+use crate::dependencies::output_dependencies;
 use crate::wire::{self, Accepts, Encoding};
 
 pub(super) fn resource(
@@ -157,39 +158,6 @@ pub(super) fn plain_properties(bytes: Option<&[u8]>) -> Result<PropertyMap, Stri
     let mut properties = wire::decode_properties(bytes).map_err(text)?;
     properties.values_mut().for_each(Value::flatten_outputs);
     Ok(properties)
-}
-
-/// The dependencies of every output value inside `value`.
-pub(crate) fn output_dependencies(value: &Value) -> Vec<Urn> {
-    match value {
-        Value::Array(items) => items.iter().flat_map(output_dependencies).collect(),
-        Value::Object(map) => map.values().flat_map(output_dependencies).collect(),
-        Value::Secret(secret) => output_dependencies(secret.reveal()),
-        Value::Output(output) => {
-            [output.dependencies.clone(), output_dependencies(&output.value)].concat()
-        }
-        _ => Vec::new(),
-    }
-}
-
-/// `value`, wrapped if it does not yet say that it depends on all of `urns`.
-pub(crate) fn with_dependencies(value: Value, mut urns: Vec<Urn>) -> Value {
-    let known = output_dependencies(&value);
-    urns.retain(|urn| !known.contains(urn));
-    match value {
-        _ if urns.is_empty() => value,
-        Value::Output(mut output) => {
-            output.dependencies.extend(urns);
-            Value::Output(output)
-        }
-        value => Value::Output(Box::new(OutputValue { value, dependencies: urns })),
-    }
-}
-
-/// What each of `properties` depends on, for a caller that gets them without output values.
-pub(super) fn dependency_lists(properties: &PropertyMap) -> BTreeMap<String, rpc::Urns> {
-    let list = |value| output_dependencies(value).iter().map(Urn::to_string).collect();
-    properties.iter().map(|(name, value)| (name.clone(), rpc::Urns { urns: list(value) })).collect()
 }
 
 pub(super) fn encode(accepts: Accepts, properties: &PropertyMap) -> Result<Option<Bytes>, String> {

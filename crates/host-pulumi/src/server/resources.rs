@@ -11,6 +11,7 @@ use tonic::Status;
 use super::packages::Packages;
 use super::registration::{self, encode};
 use super::session::Session;
+use crate::dependencies::dependency_lists;
 use crate::wire::Accepts;
 
 impl Session {
@@ -65,7 +66,7 @@ impl Session {
             id: self.run.secret_ids.reveal(registered.id.unwrap_or_default(), &registered.outputs),
             object: encode(accepts, &registered.outputs).map_err(turn_away)?,
             property_dependencies: match request.remote {
-                true => registration::dependency_lists(&registered.outputs),
+                true => dependency_lists(&registered.outputs),
                 false => BTreeMap::new(),
             },
             result: result.into(),

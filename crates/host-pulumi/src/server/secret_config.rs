@@ -4,9 +4,9 @@
 //! is about to be stored is searched for it, unless it could be there by chance.
 
 use plumb_model::Settings;
-use plumb_value::{
-    Archive, ArchiveEntry, ArchiveSource, Asset, AssetSource, PropertyMap, Redactor, Value,
-};
+use plumb_value::{Redactor, Value};
+
+use crate::mark_quotes;
 
 const SHORTEST_TRACED: usize = 8;
 /// From this length on, even a text of one kind of character is no word or number.
@@ -31,7 +31,8 @@ impl SecretConfig {
 
     pub(super) fn mark<'a>(&self, values: impl IntoIterator<Item = &'a mut Value>) {
         if let Some(traced) = &self.0 {
-            values.into_iter().for_each(|value| mark(traced, value));
+            let is_secret = |text: &str| text.len() >= SHORTEST_TRACED && traced.finds_in(text);
+            values.into_iter().for_each(|value| mark_quotes(value, &is_secret));
         }
     }
 }
@@ -59,42 +60,6 @@ fn is_common(text: &str) -> bool {
         text.starts_with(char::is_alphabetic) && text.chars().skip(1).all(char::is_lowercase);
     let is_number = text.bytes().all(|byte| byte.is_ascii_digit());
     text.len() < SHORTEST_TRACED || (text.len() < SHORTEST_UNIFORM && (is_word || is_number))
-}
-
-fn mark(traced: &Redactor, value: &mut Value) {
-    let quotes_one = match &*value {
-        Value::Secret(_) => return,
-        Value::String(text) => text.len() >= SHORTEST_TRACED && traced.finds_in(text),
-        Value::Asset(asset) => is_in_asset(traced, asset),
-        Value::Archive(archive) => is_in_archive(traced, archive),
-        Value::Object(map) => is_in_keys(traced, map),
-        _ => false,
-    };
-    if quotes_one {
-        *value = std::mem::take(value).into_secret();
-    } else {
-        value.for_each_child_mut(|child| mark(traced, child));
-    }
-}
-
-fn is_in_keys(traced: &Redactor, map: &PropertyMap) -> bool {
-    map.keys().any(|key| key.len() >= SHORTEST_TRACED && traced.finds_in(key))
-}
-
-fn is_in_asset(traced: &Redactor, asset: &Asset) -> bool {
-    let (AssetSource::Text(text) | AssetSource::Path(text) | AssetSource::Uri(text)) =
-        &asset.source;
-    traced.finds_in(text)
-}
-
-fn is_in_archive(traced: &Redactor, archive: &Archive) -> bool {
-    match &archive.source {
-        ArchiveSource::Path(text) | ArchiveSource::Uri(text) => traced.finds_in(text),
-        ArchiveSource::Entries(entries) => entries.values().any(|entry| match entry {
-            ArchiveEntry::Asset(asset) => is_in_asset(traced, asset),
-            ArchiveEntry::Archive(archive) => is_in_archive(traced, archive),
-        }),
-    }
 }
 
 #[cfg(test)]

@@ -6,9 +6,10 @@
 
 use std::sync::Mutex;
 
-use plumb_value::{PropertyMap, Redactor, Value};
+use plumb_value::{PropertyMap, Redactor};
 
 use super::lock;
+use crate::mark_quotes;
 
 #[derive(Default)]
 pub(super) struct SecretIds(Mutex<Option<Redactor>>);
@@ -28,24 +29,28 @@ impl SecretIds {
 
     pub(super) fn mark(&self, properties: &mut PropertyMap) {
         if let Some(ids) = &*lock(&self.0) {
-            properties.values_mut().for_each(|value| mark(ids, value));
+            properties
+                .values_mut()
+                .for_each(|value| mark_quotes(value, &|text| ids.finds_in(text)));
         }
     }
 }
 
-fn mark(ids: &Redactor, value: &mut Value) {
-    let quotes_one = |text: &str| ids.finds_in(text);
-    let is_tainted = match &*value {
-        Value::Secret(_) => return,
-        Value::String(text) => quotes_one(text),
-        Value::Resource(reference) => {
-            reference.id.as_ref().and_then(Value::as_str).is_some_and(quotes_one)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_revealed_id_is_secret_again_in_whatever_holds_it() {
+        let (ids, real) = (SecretIds::default(), "quince-calm-owl");
+        let outputs = [("id".to_owned(), plumb_value::Value::from(real).into_secret())].into();
+        assert_eq!(ids.reveal("[secret]-calm-owl".into(), &outputs), real);
+        for (text, is_secret) in [(real, true), ("calm-owl", false)] {
+            let mut inputs = crate::quotes::holders(text);
+            ids.mark(&mut inputs);
+            inputs
+                .iter()
+                .for_each(|(key, value)| assert_eq!(value.is_secret(), is_secret, "{key}"));
         }
-        _ => false,
-    };
-    if is_tainted {
-        *value = std::mem::take(value).into_secret();
-    } else {
-        value.for_each_child_mut(|child| mark(ids, child));
     }
 }

@@ -9,6 +9,7 @@ use super::lineage::Lineage;
 use super::packages::package_of;
 use super::registration::{self, text};
 use super::session::Shared;
+use crate::dependencies::with_dependencies;
 use crate::wire;
 
 impl Shared {
@@ -98,7 +99,7 @@ fn transformable_inputs(request: &mut rpc::RegisterResourceRequest) -> Result<Pr
         for (name, listed) in &mut request.property_dependencies {
             let urns = registration::parse_all(&std::mem::take(&mut listed.urns))?;
             if let Some(value) = inputs.get_mut(name) {
-                *value = registration::with_dependencies(std::mem::take(value), urns);
+                *value = with_dependencies(std::mem::take(value), urns);
             }
         }
     }

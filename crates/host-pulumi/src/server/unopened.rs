@@ -6,13 +6,21 @@
 
 use std::sync::Mutex;
 
-use plumb_value::{PropertyMap, Value};
+use plumb_value::{PropertyMap, Redactor, Value};
 
 use super::lock;
+use crate::quotes::quotes;
 
-/// Each stand-in, with the sealed value that it stands for.
 #[derive(Default)]
-pub(super) struct Unopened(Mutex<Vec<(String, Value)>>);
+pub(super) struct Unopened(Mutex<StandIns>);
+
+#[derive(Default)]
+struct StandIns {
+    /// What each stands for, by its number.
+    sealed: Vec<Value>,
+    /// Finds any of them, also escaped or in base64.
+    finder: Redactor,
+}
 
 impl Unopened {
     /// Returns whether there was anything to replace.
@@ -21,29 +29,77 @@ impl Unopened {
         for value in properties.values_mut() {
             if value.find(&|inner| matches!(inner, Value::Sealed(_))).is_some() {
                 found = true;
-                replace(&mut lock(&self.0), value);
+                lock(&self.0).replace(value);
             }
         }
         found
     }
 
     pub(super) fn seal_again(&self, properties: &mut PropertyMap) {
-        for (stand_in, sealed) in lock(&self.0).iter() {
-            let quotes_it =
-                |value: &Value| value.reveal().as_str().is_some_and(|text| text.contains(stand_in));
-            for value in properties.values_mut().filter(|value| value.find(&quotes_it).is_some()) {
-                *value = sealed.clone();
+        let known = lock(&self.0);
+        if known.sealed.is_empty() {
+            return;
+        }
+        for value in properties.values_mut() {
+            if let Some(sealed) = known.quoted_in(value) {
+                value.clone_from(sealed);
             }
         }
     }
 }
 
-fn replace(known: &mut Vec<(String, Value)>, value: &mut Value) {
-    if !matches!(value, Value::Sealed(_)) {
-        return value.for_each_child_mut(|child| replace(known, child));
+impl StandIns {
+    fn replace(&mut self, value: &mut Value) {
+        if !matches!(value, Value::Sealed(_)) {
+            return value.for_each_child_mut(|child| self.replace(child));
+        }
+        let stand_in = stand_in(self.sealed.len());
+        self.finder.remember(&stand_in);
+        self.sealed.push(std::mem::replace(value, Value::from(stand_in).into_secret()));
     }
-    // No escaping changes it, and none is the start of another.
-    let stand_in = format!("plumb-undecryptable-{}-secret", known.len());
-    let sealed = std::mem::replace(value, Value::from(stand_in.as_str()).into_secret());
-    known.push((stand_in, sealed));
+
+    /// The first sealed value whose stand-in is in `value`.
+    fn quoted_in(&self, value: &Value) -> Option<&Value> {
+        let finds = |finder: &Redactor| quotes(value, &|text| finder.finds_in(text));
+        if !finds(&self.finder) {
+            return None;
+        }
+        self.sealed.iter().enumerate().find_map(|(number, sealed)| {
+            let mut finder = Redactor::default();
+            finder.remember(&stand_in(number));
+            finds(&finder).then_some(sealed)
+        })
+    }
+}
+
+/// No escaping changes it, and none is the start of another.
+fn stand_in(number: usize) -> String {
+    format!("plumb-undecryptable-{number}-secret")
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::Engine;
+    use base64::engine::general_purpose::STANDARD;
+    use plumb_value::Sealed;
+
+    use super::*;
+
+    #[test]
+    fn whatever_holds_a_stand_in_becomes_the_sealed_value_again() {
+        let sealed =
+            |text: &str| Value::Sealed(Sealed { ciphertext: text.into(), refusal: None }.into());
+        let unopened = Unopened::default();
+        let mut outputs = ["a", "b"].map(|key| (key.to_owned(), sealed(key))).into();
+        assert!(unopened.replace(&mut outputs));
+        let given = outputs["b"].reveal().as_str().unwrap();
+        for text in [given, &STANDARD.encode(format!("user:{given}"))] {
+            let mut inputs = crate::quotes::holders(text);
+            unopened.seal_again(&mut inputs);
+            inputs.iter().for_each(|(key, value)| assert_eq!(*value, sealed("b"), "{key}"));
+        }
+        let mut others = crate::quotes::holders("plumb-undecryptable");
+        unopened.seal_again(&mut others);
+        assert_eq!(others, crate::quotes::holders("plumb-undecryptable"));
+    }
 }

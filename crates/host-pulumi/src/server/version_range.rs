@@ -60,4 +60,11 @@ mod tests {
         }
         assert!(admits("^3.0.0", "3.5.1").is_err() && admits("=>3.0.0", "3.5.1").is_err());
     }
+
+    #[test]
+    fn fuzzed_ranges_are_judged_or_refused() {
+        plumb_fuzz::text(3000, &[">= 3.1.0 <4.0.0 || 2.x", "!3.5.x ==3.0.0-rc.1"], |range| {
+            admits(range, "3.5.1").is_ok()
+        });
+    }
 }
