@@ -200,3 +200,19 @@ fn unless_absent(outcome: io::Result<()>) -> io::Result<()> {
     outcome
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_folder_names_give_a_plugin_that_is_found_under_its_own() {
+        plumb_fuzz::text(3000, &["resource-a-vpc-v1.2.3-v4+b", "tool-x.y-v0.1.0"], |text| {
+            let Some((kind, name, version)) = parse_folder_name(text) else { return false };
+            let own = folder(Path::new(""), &Plugin::new(kind, name, None), &version);
+            assert_eq!(own.components().count(), 1);
+            assert!(parse_folder_name(own.to_str().unwrap()).is_some());
+            true
+        });
+    }
+}

@@ -31,15 +31,22 @@ impl Checksum {
     }
 
     pub(crate) fn verify(&self, content: &mut impl Read) -> io::Result<()> {
-        let (mut context, mut buffer) = (Context::new(&SHA256), vec![0; 1 << 16]);
-        while let count @ 1.. = content.read(&mut buffer)? {
-            context.update(&buffer[..count]);
-        }
-        let actual = context.finish();
-        if actual.as_ref() == self.0 {
+        let actual = sha256(content)?;
+        if actual == self.0 {
             return Ok(());
         }
         let (expected, actual) = (hex::encode(self.0), hex::encode(actual));
         Err(io::Error::other(format!("invalid checksum, expected {expected}, actual {actual}")))
     }
+}
+
+/// Of all that is left to read.
+pub fn sha256(mut content: impl Read) -> io::Result<[u8; 32]> {
+    let (mut context, mut buffer) = (Context::new(&SHA256), vec![0; 1 << 16]);
+    while let count @ 1.. = content.read(&mut buffer)? {
+        context.update(&buffer[..count]);
+    }
+    let mut digest = [0; 32];
+    digest.copy_from_slice(context.finish().as_ref());
+    Ok(digest)
 }

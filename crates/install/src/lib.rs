@@ -18,6 +18,7 @@ mod source;
 mod unpack;
 
 pub use cache::{Installed, Lock, Usage};
+pub use checksum::sha256;
 pub use plugin::{Kind, Plugin, platform};
 pub use plugins::{IfPresent, Plugins};
 pub use search::{Found, Origin, is_executable, plugin_manifest};

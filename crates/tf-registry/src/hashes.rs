@@ -6,9 +6,10 @@ use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use aws_lc_rs::digest::{Context, Digest, SHA256};
+use aws_lc_rs::digest::{SHA256, digest};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use plumb_install::sha256;
 use serde::{Deserialize, Serialize};
 
 /// What is known of one platform's build.
@@ -74,16 +75,16 @@ fn is_files_hash(text: &str) -> bool {
 }
 
 pub(crate) fn of_archive(content: impl Read) -> io::Result<String> {
-    Ok(format!("zh:{}", hex::encode(digest(content)?)))
+    Ok(format!("zh:{}", hex::encode(sha256(content)?)))
 }
 
 pub(crate) fn of_files(folder: &Path) -> io::Result<String> {
     let mut listing = Vec::new();
     for name in files_in(folder)? {
-        let digest = hex::encode(digest(fs_err::File::open(folder.join(&name))?)?);
+        let digest = hex::encode(sha256(fs_err::File::open(folder.join(&name))?)?);
         listing.extend([digest.as_bytes(), b"  ", name.as_os_str().as_bytes(), b"\n"].concat());
     }
-    Ok(format!("h1:{}", STANDARD.encode(digest(&listing[..])?)))
+    Ok(format!("h1:{}", STANDARD.encode(sha256(&listing[..])?)))
 }
 
 /// The files below a folder, relative to it, in the order of their names' bytes.
@@ -102,13 +103,5 @@ pub(crate) fn files_in(root: &Path) -> io::Result<Vec<PathBuf>> {
 
 /// A short name for some text, such as a path.
 pub(crate) fn key(text: &[u8]) -> String {
-    hex::encode(&aws_lc_rs::digest::digest(&SHA256, text).as_ref()[..16])
-}
-
-fn digest(mut content: impl Read) -> io::Result<Digest> {
-    let (mut context, mut buffer) = (Context::new(&SHA256), vec![0; 1 << 16]);
-    while let count @ 1.. = content.read(&mut buffer)? {
-        context.update(&buffer[..count]);
-    }
-    Ok(context.finish())
+    hex::encode(&digest(&SHA256, text).as_ref()[..16])
 }

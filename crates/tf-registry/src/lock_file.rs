@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use plumb_diag::{Diagnostic, SourceFile, decode};
+use plumb_limits::Limit;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +53,7 @@ struct Document {
 }
 
 pub(crate) fn read(project: &Path) -> Result<Pins, Diagnostic> {
-    match fs_err::read(project.join(LOCK_FILE)) {
+    match Limit::SETTINGS.read(project.join(LOCK_FILE)) {
         Ok(bytes) => parse(&SourceFile::new(LOCK_FILE, decode(LOCK_FILE, bytes)?.text)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Pins::new()),
         Err(error) => Err(Diagnostic::error(error.to_string())),

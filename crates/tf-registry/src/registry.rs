@@ -199,3 +199,18 @@ async fn discover(web: Web<'_>, host: &str) -> Result<Url, Diagnostic> {
     }
     Ok(base)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_checksum_files_give_only_well_formed_hashes() {
+        let (own, hash) = (format!("x_{}.zip", platform()), "9F".repeat(32));
+        plumb_fuzz::bytes(2000, &[format!("{hash}  {own}\r\n{hash} *x_os_arch.zip\n")], |text| {
+            let published = by_platform(&parse_sums(text), &own);
+            assert!(published.values().all(Hashes::is_well_formed));
+            !published.is_empty()
+        });
+    }
+}

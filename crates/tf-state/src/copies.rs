@@ -26,7 +26,7 @@ impl Secrets {
     }
 
     pub fn are_in(&self, text: &str) -> bool {
-        text.len() >= SHORTEST && self.0.redact(text) != text
+        text.len() >= SHORTEST && self.0.finds_in(text)
     }
 
     pub fn are_exposed_in(&self, properties: &PropertyMap) -> bool {

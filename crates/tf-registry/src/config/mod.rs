@@ -9,6 +9,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use plumb_diag::{Diagnostic, SourceFile, decode};
+use plumb_limits::Limit;
 use plumb_net::{Url, printable};
 
 pub use self::terraform_lock::locked_by_terraform;
@@ -102,7 +103,8 @@ impl Config {
 }
 
 fn open(path: &Path) -> Result<std::sync::Arc<SourceFile>, Diagnostic> {
-    let bytes = fs_err::read(path)
+    let bytes = Limit::SETTINGS
+        .read(path)
         .map_err(|error| Diagnostic::error(format!("cannot read Terraform's settings: {error}")))?;
     let name = path.display().to_string();
     Ok(SourceFile::new(&name, decode(&name, bytes)?.text))
