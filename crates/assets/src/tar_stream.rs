@@ -135,3 +135,30 @@ impl Header {
         blank.with(148, format!("{checksum:06o}\0").as_bytes()).0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_names_are_refused_or_read_back_by_another_reader() {
+        let long = [
+            "a".repeat(99),
+            format!("{0}/{0}/{0}", "b".repeat(70)),
+            format!("../é/{}", "c/".repeat(60)) + "d",
+        ];
+        plumb_fuzz::bytes(2000, &long, |name| {
+            let mut bytes = Vec::new();
+            if append(&mut bytes, name, 1, &mut &b"x"[..]).is_err() {
+                return false;
+            }
+            // That reader splits PAX records at line ends.
+            if !name.contains(&b'\n') {
+                let mut archive = tar::Archive::new(&bytes[..]);
+                let entry = archive.entries().unwrap().next().unwrap().unwrap();
+                assert_eq!(&*entry.path_bytes(), name);
+            }
+            true
+        });
+    }
+}

@@ -76,3 +76,35 @@ impl Package {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCHEMA: &str = r##"{"name": "a", "version": "2.0.0", "meta": {"moduleFormat": "(.*)"},
+    "language": {"go": {"importBasePath": "h.test/a/sdk", "modulePath": "h.test/a"}},
+    "config": {"variables": {"k": {"type": "integer", "default": 1}}},
+    "types": {
+        "a:m/n:E": {"type": "string", "enum": [{"value": "é"}, {"value": "1"}]},
+        "a:m:T": {"required": ["t"], "properties": {"t": {"$ref": "#/types/a:m:T"}}}},
+    "resources": {"a:index:R": {"methods": {"f": "a:index:R/f"}, "description": "`b` */",
+        "inputProperties": {"l": {"type": "array", "items": {"$ref": "#/types/a:m/n:E"}}}}},
+    "functions": {"a:index:R/f": {}, "a:m:getX": {"outputs": {"oneOf": [{"type": "number"}]}}}}"##;
+
+    #[test]
+    fn fuzzed_schemas_are_refused_or_give_files_inside_the_folder() {
+        plumb_fuzz::text(3000, &[SCHEMA], |text| {
+            let Ok(package) = Package::parse(text, None) else { return false };
+            for target in
+                [Target::Node, Target::Python, Target::Go, Target::Markdown, Target::Editor]
+            {
+                for path in package.generate(target).keys() {
+                    let is_inside =
+                        !path.starts_with('/') && path.split('/').all(|part| part != "..");
+                    assert!(is_inside, "{path}");
+                }
+            }
+            package.info(&Topic::default()).is_ok()
+        });
+    }
+}

@@ -248,8 +248,10 @@ async fn drain_output(connection: Connection, label: String, logs: Option<Log>) 
     let mut pending = Vec::new();
     while let Ok(Some(chunk)) = stream.next::<StdioData>().await {
         let Some(log) = &logs else { continue };
+        let newline = chunk.data.iter().rposition(|byte| *byte == b'\n');
+        let end = newline.map(|at| pending.len() + at);
         pending.extend(chunk.data);
-        if let Some(end) = pending.iter().rposition(|byte| *byte == b'\n') {
+        if let Some(end) = end {
             log.report(Diagnostic::info(format!(
                 "{label}: {}",
                 String::from_utf8_lossy(&pending[..end])
@@ -276,4 +278,25 @@ fn with_tail(message: String, process: &Process) -> String {
         lines.iter().skip(panic.unwrap_or(lines.len().saturating_sub(TAIL_LINES))).take(TAIL_LINES);
     let heading = (!lines.is_empty()).then_some("\nits stderr ends with:");
     shown.fold(message + heading.unwrap_or_default(), |message, line| message + "\n  " + line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_handshakes_give_only_a_unix_socket_that_they_name() {
+        plumb_fuzz::text(
+            3000,
+            &["1|5|unix|/tmp/plumb-a/plugin1|grpc|", "1|6|unix|é|grpc"],
+            |line| {
+                let Ok((protocol, socket)) = parse_handshake(line) else { return false };
+                let number = if protocol == Protocol::V5 { 5 } else { 6 };
+                assert!(
+                    line.trim().starts_with(&format!("1|{number}|unix|{}|grpc", socket.display()))
+                );
+                true
+            },
+        );
+    }
 }

@@ -66,3 +66,17 @@ impl Running {
         self.address.namespace == address.namespace && self.address.name == address.name
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_lists_of_running_providers_are_read_or_refused() {
+        let samples = [
+            r#"{"corp.test/acme/x": {"ProtocolVersion": 6, "Addr": {"Network": "unix", "String": "/a"}}}"#,
+            r#"{"x": {"Pid": 1, "Addr": {"Network": "tcp", "String": "localhost:1"}}}"#,
+        ];
+        plumb_fuzz::text(3000, &samples, |text| parse(text).is_ok());
+    }
+}

@@ -166,4 +166,15 @@ mod tests {
         let error = take_message(&mut BytesMut::from(&[1, 0, 0, 0, 0][..])).unwrap_err();
         assert!(error.message().contains("compressed"));
     }
+
+    #[test]
+    fn fuzzed_frames_are_taken_whole_or_left() {
+        plumb_fuzz::bytes(3000, &[framed(&"first".to_owned()).unwrap()], |bytes| {
+            let mut unread = BytesMut::from(bytes);
+            let taken = take_message(&mut unread).ok().flatten();
+            let length = taken.as_ref().map_or(0, |message| PREFIX_BYTES + message.len());
+            assert_eq!(unread, bytes[length..]);
+            taken.is_some()
+        });
+    }
 }

@@ -186,3 +186,47 @@ fn deprecation(is_deprecated: bool, message: &str) -> Option<String> {
 fn text(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.to_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_schemas_are_refused_or_can_be_named_and_described() {
+        use plumb_cty::bridge::{PackageDocument, Parameters, Tokens};
+
+        let attribute = |name: &str, ty: &str| Attribute {
+            name: name.into(),
+            r#type: ty.as_bytes().to_vec(),
+            optional: true,
+            ..Attribute::default()
+        };
+        let attributes = vec![
+            attribute("id", r#""string""#),
+            attribute("cors_indices", r#"["set",["object",{"é_mouse":["list","bool"]}]]"#),
+        ];
+        let inner = Block { attributes, ..Block::default() };
+        let nested = NestedBlock {
+            type_name: "rule".into(),
+            block: Some(inner.clone()),
+            nesting: NestingMode::List.into(),
+            min_items: 0,
+            max_items: 1,
+        };
+        let sample = tfplugin6::Schema {
+            version: 1,
+            block: Some(Block { block_types: vec![nested], ..inner }),
+        };
+        plumb_fuzz::bytes(2000, &[sample.encode_to_vec()], |bytes| {
+            let decoded = decode(Protocol::V6, Kind::Resource, "a:index/b:B", "a_b", bytes);
+            let Ok(mut definition) = decoded else { return false };
+            definition.avoid_reserved_names("a", "a");
+            definition.resource_schema();
+            let names: Vec<_> = definition.ty.fields().iter().map(|field| &*field.name).collect();
+            let parameters = Parameters::default();
+            assert_eq!(Tokens::new("a", &parameters, &names, &[]).resources.len(), names.len());
+            PackageDocument::new("a", "1.0.0", &parameters, "1.0.0").add(&definition);
+            true
+        });
+    }
+}

@@ -90,3 +90,19 @@ fn bookkeeping_shows_no_secret() {
     assert!(!format!("{outputs:?}").contains("quince"), "{outputs:?}");
     assert!(matches!(outputs["__meta"], Value::Secret(_)));
 }
+
+#[test]
+fn fuzzed_stored_states_are_recovered_as_json_or_refused() {
+    let sample = r#"{"a": {"b": "1"}, "c": [{"k": 2}], "__meta": "{\"schema_version\":\"1\"}",
+        "__pulumi_raw_state_delta": {"obj": {"renamed": {"c": "d"}, "ignored": ["e"], "ps": {
+            "a": {"plu": {"i": {"obj": {"ps": {"b": {"num": {}}}}}}},
+            "c": {"arr": {"el": {"0": {"map": {}}}}}, "f": {"replace": {"raw": [1]}}}}}}"#;
+    plumb_fuzz::text(3000, &[sample], |text| {
+        let Ok(json) = serde_json::from_str(text) else { return false };
+        let stored = plumb_value::json::from_plain(&json);
+        let recovered = stored.as_object().map(plumb_cty::bridge::RawState::recover_whole);
+        let Some(Ok(Some(raw))) = recovered else { return false };
+        serde_json::from_str::<serde::de::IgnoredAny>(&raw.to_json()).unwrap();
+        true
+    });
+}
