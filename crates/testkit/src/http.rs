@@ -5,14 +5,14 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::net::TcpStream;
 use std::sync::{Arc, Mutex};
 
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
 use crate::Sandbox;
+use crate::services::wire::Listener;
 
 /// A request that the server got.
 #[derive(Clone, Debug)]
@@ -84,40 +84,29 @@ struct Shared {
     handler: Handler,
     received: Mutex<Vec<Received>>,
     tls: Mutex<Option<Arc<ServerConfig>>>,
-    stopped: AtomicBool,
 }
 
 /// Serves until it is dropped.
 pub struct HttpServer {
-    address: SocketAddr,
+    listener: Listener,
     shared: Arc<Shared>,
 }
 
 impl HttpServer {
     /// `handler` gets each request, and the number of requests that came before it.
     pub fn start(handler: impl Fn(&Received, usize) -> Reply + Send + Sync + 'static) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").expect("bind a loopback port");
-        let address = listener.local_addr().expect("a bound socket has an address");
         let shared = Arc::new(Shared {
             handler: Box::new(handler),
             received: Mutex::default(),
             tls: Mutex::default(),
-            stopped: AtomicBool::new(false),
         });
         let server = shared.clone();
-        std::thread::spawn(move || {
-            let running = |_: &_| !server.stopped.load(Ordering::SeqCst);
-            for connection in listener.incoming().take_while(running).flatten() {
-                let server = server.clone();
-                std::thread::spawn(move || server.serve(connection));
-            }
-        });
-        HttpServer { address, shared }
+        HttpServer { listener: Listener::start(move |connection| server.serve(connection)), shared }
     }
 
     /// `http://127.0.0.1:PORT`, with no final slash.
     pub fn url(&self) -> String {
-        format!("http://{}", self.address)
+        format!("http://127.0.0.1:{}", self.listener.port)
     }
 
     pub fn received(&self) -> Vec<Received> {
@@ -146,13 +135,6 @@ impl HttpServer {
         sandbox.write(&trusted, identity.cert.pem());
         sandbox.set_env("SSL_CERT_FILE", trusted);
         sandbox.set_env("HTTP_PROXY", self.url()).set_env("HTTPS_PROXY", self.url());
-    }
-}
-
-impl Drop for HttpServer {
-    fn drop(&mut self) {
-        self.shared.stopped.store(true, Ordering::SeqCst);
-        let _wakes_the_listener = TcpStream::connect(self.address);
     }
 }
 

@@ -11,6 +11,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use crate::sandbox::link;
 use crate::{HttpServer, Reply, Sandbox, tools};
 
 const SITE_PACKAGES: &str = "lib/python3.11/site-packages";
@@ -176,13 +177,5 @@ impl Sandbox {
             self.set_env(name, value);
         }
         self
-    }
-}
-
-#[track_caller]
-fn link(target: &Path, at: &Path) {
-    let parent = at.parent().map_or(Ok(()), fs::create_dir_all);
-    if let Err(error) = parent.and_then(|()| std::os::unix::fs::symlink(target, at)) {
-        panic!("could not link {}: {error}", at.display());
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::Sandbox;
+use crate::sandbox::link;
 
 impl Sandbox {
     /// `binary` serves `package`, which OpenTofu knows as `example.com/plumb/<package>` and runs
@@ -13,10 +14,8 @@ impl Sandbox {
         assert!(plumb.is_file(), "{} is missing: run `cargo build -p plumb`", plumb.display());
         let mut sandbox = Sandbox::new(plumb);
         let folder = sandbox.root().join("provider");
-        std::fs::create_dir(&folder).expect("a folder in the sandbox");
         for prefix in ["pulumi-resource", "terraform-provider"] {
-            let link = folder.join(format!("{prefix}-{package}"));
-            std::os::unix::fs::symlink(&binary, link).expect("a link in the sandbox");
+            link(binary.as_ref(), &folder.join(format!("{prefix}-{package}")));
         }
         let settings = folder.join("tofurc");
         let place = format!("\"example.com/plumb/{package}\" = {folder:?}");

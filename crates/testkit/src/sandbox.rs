@@ -269,3 +269,12 @@ impl Drop for Sandbox {
         }
     }
 }
+
+/// Makes a link, and the folders above it.
+#[track_caller]
+pub(crate) fn link(target: &Path, at: &Path) {
+    let parent = at.parent().map_or(Ok(()), fs::create_dir_all);
+    if let Err(error) = parent.and_then(|()| std::os::unix::fs::symlink(target, at)) {
+        panic!("could not link {}: {error}", at.display());
+    }
+}

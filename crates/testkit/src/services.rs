@@ -19,7 +19,7 @@ mod postgres;
 mod proxy;
 mod server;
 mod vault;
-mod wire;
+pub(crate) mod wire;
 
 pub use aws::{Minio, Moto};
 pub use azurite::Azurite;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::sandbox::link;
 use crate::services::Moto;
 use crate::{HttpServer, Json, Reply, Sandbox, json, tools};
 
@@ -80,7 +81,7 @@ pub fn peer_with_bridge() -> Option<PathBuf> {
     let peer = tools::pulumi_peer()?;
     let has_bridge = peer.with_file_name(BRIDGE).is_file();
     if !has_bridge {
-        say_skipped(&format!("put {BRIDGE} beside PULUMI_PEER"));
+        tools::say_skipped(&format!("put {BRIDGE} beside PULUMI_PEER"));
     }
     has_bridge.then_some(peer)
 }
@@ -89,16 +90,9 @@ pub fn peer_with_bridge() -> Option<PathBuf> {
 pub fn bridge_testdata() -> Option<PathBuf> {
     let folder = std::env::var_os("BRIDGE_TESTDATA").filter(|folder| !folder.is_empty());
     if folder.is_none() {
-        say_skipped("set BRIDGE_TESTDATA to dynamic/testdata in pulumi-terraform-bridge");
+        tools::say_skipped("set BRIDGE_TESTDATA to dynamic/testdata in pulumi-terraform-bridge");
     }
     folder.map(PathBuf::from)
-}
-
-/// Not `eprintln!`, whose output the test harness hides for a test that passes.
-fn say_skipped(remedy: &str) {
-    let thread = std::thread::current();
-    let note = format!("SKIPPED {}: {remedy} to run it\n", thread.name().unwrap_or("a test"));
-    let _ = std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes());
 }
 
 impl Sandbox {
@@ -106,17 +100,13 @@ impl Sandbox {
     /// keeps its downloads. Whatever Pulumi would still fetch goes to the server that is returned.
     #[track_caller]
     pub fn use_bridge(&mut self, peer: &Path) -> HttpServer {
-        let link = |original: &Path, at: PathBuf| {
-            std::fs::create_dir_all(at.parent().unwrap_or(&at)).expect("a folder in the sandbox");
-            std::os::unix::fs::symlink(original, at).expect("a link in the sandbox");
-        };
         let (home, plugin) =
             (self.pulumi_home(), format!("resource-terraform-provider-v{BRIDGE_VERSION}"));
-        link(&peer.with_file_name(BRIDGE), home.join("plugins").join(plugin).join(BRIDGE));
+        link(&peer.with_file_name(BRIDGE), &home.join("plugins").join(plugin).join(BRIDGE));
         for mirror in [tools::terraform_mirror(), mirror()] {
             for folder in self.files(&mirror).iter().filter_map(|binary| binary.parent()) {
                 let place = folder.strip_prefix(&mirror).expect("it is in the mirror");
-                link(folder, home.join("dynamic_tf_plugins").join(place));
+                link(folder, &home.join("dynamic_tf_plugins").join(place));
             }
         }
         let nowhere = HttpServer::start(|_, _| Reply::status(404));

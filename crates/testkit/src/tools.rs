@@ -92,7 +92,7 @@ pub fn test_provider(file_name: &str) -> PathBuf {
 #[track_caller]
 pub fn pulumi_peer() -> Option<PathBuf> {
     let Some(peer) = variable("PULUMI_PEER") else {
-        say_skipped("PULUMI_PEER to the path of a Pulumi CLI");
+        say_skipped("set PULUMI_PEER to the path of a Pulumi CLI");
         return None;
     };
     assert!(peer.is_file(), "PULUMI_PEER names {}, which is not a file", peer.display());
@@ -104,7 +104,7 @@ pub fn pulumi_peer() -> Option<PathBuf> {
 #[track_caller]
 pub fn vendor_examples(name: &str) -> Vec<PathBuf> {
     let Some(checkout) = variable(name) else {
-        say_skipped(&format!("{name} to a checkout of the vendor's Terraform provider"));
+        say_skipped(&format!("set {name} to a checkout of the vendor's Terraform provider"));
         return Vec::new();
     };
     let (mut pending, mut found) = (vec![checkout.join("examples")], Vec::new());
@@ -117,9 +117,9 @@ pub fn vendor_examples(name: &str) -> Vec<PathBuf> {
     found
 }
 
-fn say_skipped(setting: &str) {
+pub(crate) fn say_skipped(remedy: &str) {
     let thread = std::thread::current();
-    let note = format!("SKIPPED {}: set {setting} to run it\n", thread.name().unwrap_or("a test"));
+    let note = format!("SKIPPED {}: {remedy} to run it\n", thread.name().unwrap_or("a test"));
     // Not `eprintln!`, whose output the test harness hides for a test that passes.
     let _ = std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes());
 }

@@ -14,10 +14,10 @@ use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 
 use super::client::{Answer, answers_ok};
-use super::kubernetes::{TOKEN, api_server, etcd};
 use super::server::Server;
 use crate::{Json, json, tools, wait_until};
 
+const TOKEN: &str = "testtoken";
 const CONTROLLERS: &str =
     "namespace,garbagecollector,deployment,replicaset,statefulset,daemonset,job,endpoint";
 
@@ -78,10 +78,7 @@ impl Cluster {
             ] {
                 std::fs::write(folder.join(name), content).expect("a file of the server's");
             }
-            let mut command = api_server(&etcd.url(), port);
-            command
-                .args(["--client-ca-file=authority.crt", "--service-cluster-ip-range=10.0.0.0/16"]);
-            command
+            api_server(&etcd.url(), port)
         };
         let is_ready =
             |port| exchange(&tls, port, "GET /readyz", "", "").is_some_and(|it| it.status == 200);
@@ -178,6 +175,38 @@ impl Cluster {
     }
 }
 
+fn etcd(_folder: &Path, port: u16) -> Command {
+    let [clients, peers] = [port, port + 1].map(|port| format!("http://127.0.0.1:{port}"));
+    let mut command = Command::new(tools::installed("kubernetes/bin/etcd"));
+    command.args(["--data-dir=data", "--unsafe-no-fsync", "--name=only"]);
+    command.args(["--listen-client-urls", &clients, "--advertise-client-urls", &clients]);
+    command.args(["--listen-peer-urls", &peers, "--initial-advertise-peer-urls", &peers]);
+    command.arg(format!("--initial-cluster=only={peers}"));
+    command
+}
+
+fn api_server(etcd: &str, port: u16) -> Command {
+    let mut command = Command::new(tools::installed("kubernetes/bin/kube-apiserver"));
+    command.args([format!("--etcd-servers={etcd}"), format!("--secure-port={port}")]).args([
+        "--bind-address=127.0.0.1",
+        "--advertise-address=127.0.0.1",
+        "--endpoint-reconciler-type=none",
+        "--tls-cert-file=server.crt",
+        "--tls-private-key-file=server.key",
+        "--client-ca-file=authority.crt",
+        "--token-auth-file=tokens.csv",
+        "--authorization-mode=AlwaysAllow",
+        "--anonymous-auth=false",
+        "--service-account-key-file=accounts.pub",
+        "--service-account-signing-key-file=server.key",
+        "--service-account-issuer=https://127.0.0.1",
+        "--service-cluster-ip-range=10.0.0.0/16",
+        "--disable-admission-plugins=ServiceAccount",
+    ]);
+    command.env("GOGC", "400");
+    command
+}
+
 fn key() -> KeyPair {
     KeyPair::generate().expect("a key")
 }
@@ -190,7 +219,7 @@ fn issue(authority: &CertifiedIssuer<KeyPair>, name: &str) -> (String, KeyPair) 
 }
 
 /// `start` is a method and a path.
-pub(super) fn exchange(
+fn exchange(
     tls: &Arc<ClientConfig>,
     port: u16,
     start: &str,

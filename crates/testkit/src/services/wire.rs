@@ -89,7 +89,7 @@ fn read_exactly(from: &mut impl BufRead, length: u64, into: &mut Vec<u8>) -> io:
 }
 
 /// Gives each connection to a free loopback port a thread, until it is dropped.
-pub(super) struct Listener {
+pub(crate) struct Listener {
     pub port: u16,
     stopped: Arc<AtomicBool>,
 }
