@@ -130,6 +130,10 @@ impl Report {
         }
     }
 
+    pub fn has_policy_packs(&self) -> bool {
+        !self.policies.packs.is_empty()
+    }
+
     fn counts(&mut self, pack: &Arc<Pack>) -> &mut Counts {
         self.policies.packs.entry(pack.clone()).or_default()
     }

@@ -70,6 +70,11 @@ impl Report {
         }
     }
 
+    /// Names what the run waits for whenever it has no step, such as `the program`.
+    pub fn wait_for(&mut self, awaited: &str) {
+        self.awaited = Some(printable(&self.options.mask(awaited)).into_owned());
+    }
+
     /// For a log that has been silent for a while: what the run is waiting for.
     pub fn reminder(&self, now: Duration) -> Vec<String> {
         let slowest: Vec<&Entry> = self.running_entries().take(MAX_REMINDED).collect();
@@ -84,10 +89,11 @@ impl Report {
         let options = &self.options;
         let faint = |line: String| options.paint(Tone::Faint, &line).into_owned();
         let since = |start| Some(now.saturating_sub(start)).filter(|time| *time >= NOTICEABLE);
-        if self.running.is_empty() {
-            let whom = match options.action {
-                Action::Update => "the program or a provider",
-                _ => "a provider",
+        if self.running_entries().next().is_none() {
+            let whom = match (&self.awaited, options.action) {
+                (Some(awaited), _) => awaited.as_str(),
+                (None, Action::Update) => "the program or a provider",
+                (None, _) => "a provider",
             };
             let line = |time| faint(format!("    waiting {} for {whom}", duration(time)));
             return since(self.last_end).map(line).into_iter().collect();

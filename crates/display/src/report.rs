@@ -32,6 +32,8 @@ pub struct Report {
     pub(crate) failed: usize,
     /// When a step last ended.
     pub(crate) last_end: Duration,
+    /// What the run waits for while it has no step, if the caller has said.
+    pub(crate) awaited: Option<String>,
     pub(crate) forecast: Option<Forecast>,
     pub(crate) cancelling: bool,
     pub(crate) policies: crate::policy::Policies,
@@ -76,6 +78,7 @@ impl Report {
             done: 0,
             failed: 0,
             last_end: Duration::ZERO,
+            awaited: None,
             forecast: None,
             cancelling: false,
             policies: Default::default(),

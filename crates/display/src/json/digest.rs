@@ -11,9 +11,8 @@ use serde_json::json;
 
 use super::values::{self, Blinded, Form};
 use super::{
-    Reason, counts, diff_kind, is_default, is_internal, prefix, provider, severity, to_line,
+    Reason, counts, detailed_diff, is_default, is_internal, prefix, provider, severity, to_line,
 };
-use crate::difference::visible_details;
 use crate::report::Report;
 use crate::sides::Sides;
 use crate::{Conclusion, Options};
@@ -163,10 +162,6 @@ impl Serialize for DigestStep<'_> {
         };
         let blinded = |value| Blinded { value, form: Form::Digest, options };
         let diff = super::reported_diff(step);
-        let details = visible_details(diff, &sides).into_iter().map(|(path, property)| {
-            let fields = json!({"kind": diff_kind(property), "inputDiff": property.input_diff});
-            (path.to_string(), fields)
-        });
         let op = Some(super::reported_op(step, options))
             .filter(|op| options.drift || *op != StepOp::Same);
         let entries: Vec<_> = step.reasons.iter().map(|entry| sides.blind(entry)).collect();
@@ -182,7 +177,7 @@ impl Serialize for DigestStep<'_> {
             }),
             diff_reasons: &diff.changed_keys,
             replace_reasons: &diff.replace_keys,
-            detailed_diff: diff.detailed.is_some().then(|| details.collect()),
+            detailed_diff: detailed_diff(diff, &sides, "kind"),
             reasons: Reason::list(&entries, options),
             unseen: step.is_unseen(),
         }

@@ -13,9 +13,8 @@ use serde_json::json;
 
 use super::values::{self, Blinded, Form};
 use super::{
-    Reason, counts, diff_kind, is_default, is_internal, prefix, provider, severity, to_line,
+    Reason, counts, detailed_diff, is_default, is_internal, prefix, provider, severity, to_line,
 };
-use crate::difference::visible_details;
 use crate::report::Phase;
 use crate::sides::Sides;
 use crate::{Conclusion, Options, causes};
@@ -225,10 +224,6 @@ fn metadata<'a>(
 ) -> Metadata<'a> {
     let blinded = |value| Blinded { value, form: Form::Event, options };
     let diff = super::reported_diff(step);
-    let details = visible_details(diff, sides).into_iter().map(|(path, property)| {
-        let fields = json!({"diffKind": diff_kind(property), "inputDiff": property.input_diff});
-        (path.to_string(), fields)
-    });
     Metadata {
         op: super::reported_op(step, options).as_str(),
         urn: step.urn.as_str(),
@@ -241,7 +236,7 @@ fn metadata<'a>(
         }),
         keys: &diff.replace_keys,
         diffs: &diff.changed_keys,
-        detailed_diff: diff.detailed.is_some().then(|| details.collect()),
+        detailed_diff: detailed_diff(diff, sides, "diffKind"),
         logical: step.is_logical(),
         provider: provider(step),
         reasons: Reason::list(entries, options),

@@ -12,10 +12,13 @@ use std::sync::LazyLock;
 use plumb_diag::{Diagnostic, Severity};
 use plumb_model::{Diff, DiffKind, PropertyDiff, Step, StepOp};
 use serde::Serialize;
+use serde_json::json;
 
 pub use events::{EncodedEvent, EventEncoder};
 pub(crate) use reasons::Reason;
 
+use crate::difference::visible_details;
+use crate::sides::Sides;
 use crate::{Action, Conclusion, Options, Verdict};
 
 fn to_line(value: &impl Serialize) -> String {
@@ -42,6 +45,19 @@ fn provider(step: &Step) -> String {
     let provider =
         step.new.as_ref().or(step.old.as_ref()).and_then(|state| state.provider.as_ref());
     provider.map(ToString::to_string).unwrap_or_default()
+}
+
+/// The provider's detailed diff, if it gave one. Pulumi's two forms differ in the key of the kind.
+fn detailed_diff(
+    diff: &Diff,
+    sides: &Sides,
+    kind_key: &str,
+) -> Option<BTreeMap<String, serde_json::Value>> {
+    let details = visible_details(diff, sides).into_iter().map(|(path, property)| {
+        let fields = json!({kind_key: diff_kind(property), "inputDiff": property.input_diff});
+        (path.to_string(), fields)
+    });
+    diff.detailed.is_some().then(|| details.collect())
 }
 
 fn diff_kind(property: PropertyDiff) -> &'static str {

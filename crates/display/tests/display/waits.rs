@@ -1,3 +1,5 @@
+use plumb_display::Detail;
+
 use super::*;
 
 const LATER: Duration = Duration::from_secs(20);
@@ -63,4 +65,27 @@ fn a_cancelled_run_lists_what_is_left_but_not_what_turned_out_needless() {
          not done: create `n0`, create `n1`, create `n2`, create `n3`, create `n4` and 2 more\n\
          not known: the outcome of 1 step; the next run looks into it"
     );
+}
+
+#[test]
+fn a_run_with_no_step_names_what_its_caller_says_that_it_waits_for() {
+    let mut report = Report::new(Options::default());
+    report.wait_for("the provider aws to check a\x1b[2J");
+    assert!(
+        frame(&report, LATER).contains(r"waiting 20s for the provider aws to check a\u{1b}[2J")
+    );
+}
+
+#[test]
+fn an_update_of_five_thousand_resources_keeps_to_one_screen() {
+    let steps: Vec<_> = (0..5000).map(|n| create(&format!("n{n}"))).collect();
+    let mut update = report(Options { detail: Detail::Steps, ..Options::default() }, &[]);
+    update.expect(report(preview(), &finished(steps.clone())).forecast());
+    steps.iter().for_each(|it| update.record(&Event::StepStarted(Arc::new(it.clone())), LATER));
+    let lines = update.frame(LATER, 40, 24);
+    assert_eq!((lines.len(), lines[23].trim()), (24, "0 of 5000 done, 5000 running (20s)"));
+
+    steps.into_iter().for_each(|it| update.record(&Event::StepFinished(Arc::new(it)), LATER));
+    update.options_mut().width = Some(40);
+    assert_eq!(update.plan().trim(), "5000 steps went as previewed");
 }
