@@ -144,6 +144,12 @@ pub fn env(name: &str) -> Option<String> {
     Some(value.to_string_lossy().into_owned())
 }
 
+/// The environment variables whose names and values are text.
+pub fn text_variables() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+}
+
 /// Whether an environment variable is `1` or `true`.
 pub fn env_flag(name: &str) -> bool {
     env(name).is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))

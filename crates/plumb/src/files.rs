@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::os::fd::AsFd;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 
 use plumb_limits::Limit;
@@ -64,13 +65,9 @@ pub fn replace(path: &Path, content: &[u8], readers: Readers) -> Result {
 fn write_by_rename(target: &Path, content: &[u8], readers: Readers) -> io::Result<()> {
     let folder = target.parent().unwrap_or(target);
     let (mut folders, mut files) = (std::fs::DirBuilder::new(), tempfile::Builder::new());
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-        match readers {
-            Readers::Owner => drop(folders.mode(0o700)),
-            Readers::Anyone => drop(files.permissions(std::fs::Permissions::from_mode(0o666))),
-        }
+    match readers {
+        Readers::Owner => drop(folders.mode(0o700)),
+        Readers::Anyone => drop(files.permissions(std::fs::Permissions::from_mode(0o666))),
     }
     folders.recursive(true).create(folder)?;
     let mut file = files.prefix(".plumb-").tempfile_in(folder)?;
@@ -80,7 +77,6 @@ fn write_by_rename(target: &Path, content: &[u8], readers: Readers) -> io::Resul
     file.write_all(content)?;
     file.as_file().sync_all()?;
     file.persist(target)?;
-    #[cfg(unix)]
     std::fs::File::open(folder)?.sync_all()?;
     Ok(())
 }

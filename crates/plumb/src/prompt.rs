@@ -5,7 +5,7 @@ use std::fmt;
 use dialoguer::theme::Theme;
 use dialoguer::{Input, Password, Select};
 
-use crate::context::Context;
+use crate::context::{Context, env_flag};
 use crate::error::{Error, Exit, Result};
 
 /// Puts no colon after a question mark.
@@ -25,6 +25,11 @@ impl Theme for Plain {
         self.format_prompt(out, prompt)?;
         write!(out, " {chosen}")
     }
+}
+
+/// Whether `--yes`, or the variable that stands for it, has answered in advance.
+pub fn is_approved(yes: bool) -> bool {
+    yes || env_flag("PULUMI_SKIP_CONFIRMATIONS")
 }
 
 /// Asks yes or no. The answer that Enter gives is no.

@@ -16,8 +16,21 @@ const SYNONYMS: [(&str, &str); 9] = [
     ("workspace", "stack"),
 ];
 
+/// Terraform's commands whose work is done under another of ours.
+const ELSEWHERE: [(&str, &str); 5] = [
+    ("force-unlock", "plumb cancel"),
+    ("show", "plumb stack"),
+    ("state list", "plumb stack --show-urns"),
+    ("state pull", "plumb stack export"),
+    ("state show", "plumb state get"),
+];
+
 /// `path` names the commands in front of `word`.
 pub fn meant(mut root: Command, path: &[&str], word: &str) -> Option<String> {
+    let typed = [path, &[word]].concat().join(" ");
+    if let Some((_, ours)) = ELSEWHERE.iter().find(|(theirs, _)| *theirs == typed) {
+        return Some((*ours).into());
+    }
     // Hands the global flags down.
     root.build();
     let command = path.iter().try_fold(&root, |outer, name| outer.find_subcommand(name))?;

@@ -2,8 +2,8 @@
 
 use plumb_diag::Diagnostic;
 
-use crate::context::{Context, env_flag};
-use crate::error::{Error, Result};
+use crate::context::Context;
+use crate::error::Result;
 use crate::prompt;
 use crate::session::{IfMissing, Session, StackArg};
 
@@ -19,13 +19,8 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context, args: Args) -> Result {
-    if args.stack_name.is_some() && args.stack.name().is_some() {
-        return Err(Error::new(
-            "only one of --stack or argument stack name may be specified, not both",
-        ));
-    }
+    let named = args.stack.or_argument(args.stack_name)?;
     let session = Session::open(context).await?;
-    let named = StackArg { stack: args.stack_name.or(args.stack.stack) };
     let stack = match session.stack(&named, IfMissing::Fail).await {
         Ok(stack) => stack.name,
         // A run that died while it created the stack leaves a lock on a name that nothing has.
@@ -35,7 +30,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
         },
     };
     let name = stack.name();
-    if context.interactive() && !args.yes && !env_flag("PULUMI_SKIP_CONFIRMATIONS") {
+    if context.interactive() && !prompt::is_approved(args.yes) {
         let warning =
             format!("This will irreversibly cancel the currently running update for '{name}'!");
         prompt::confirm_by_typing(context, &warning, name)?;

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use plumb_diag::Diagnostics;
 use plumb_install::plugin_manifest;
 
-use super::plugin::{code, install, progress, required, setup};
+use super::plugin::{code, install, is_path, setup};
 use crate::context::Context;
 use crate::error::Result;
-use crate::session::ProjectFile;
+use crate::session::{EXTENSIONS, ProjectFile};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,10 +28,10 @@ pub async fn run(context: &Context, args: Args) -> Result {
         if args.no_dependencies {
             return Ok(());
         }
-        let plugins = setup::plugins(context, None, progress::observer(context))?;
+        let plugins = setup::plugins(context, None)?;
         return code::install_for_manifest(context, &plugins, &manifest).await;
     }
-    let project = required::project(context)?;
+    let project = ProjectFile::require(context)?;
     if !args.no_dependencies {
         let workspace = code::of_project(context, &project)?;
         install_local_plugins(context, &project).await?;
@@ -51,7 +51,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
 fn other_manifest(context: &Context) -> Result<Option<PathBuf>> {
     for folder in context.cwd()?.ancestors() {
         let file = |stem: &str| {
-            let paths = ["json", "yaml", "yml"].map(|it| folder.join(format!("{stem}.{it}")));
+            let paths = EXTENSIONS.map(|it| folder.join(format!("{stem}.{it}")));
             paths.into_iter().find(|path| path.is_file())
         };
         if file("Pulumi").is_some() {
@@ -66,9 +66,9 @@ fn other_manifest(context: &Context) -> Result<Option<PathBuf>> {
 
 /// Installs the dependencies of the source plugins that `packages` and `plugins` give as paths.
 async fn install_local_plugins(context: &Context, project: &ProjectFile) -> Result {
-    let plugins = setup::plugins(context, Some(project), progress::observer(context))?;
+    let plugins = setup::plugins(context, Some(project))?;
     let sources = project.settings.packages.iter().map(|entry| &entry.source);
-    let paths = (sources.filter(|source| source.starts_with(['.', '/'])))
+    let paths = (sources.filter(|source| is_path(source)))
         .chain(project.settings.plugins.providers.iter().map(|entry| &entry.path));
     let folders: BTreeSet<PathBuf> =
         paths.map(|path| project.dir.join(path).components().collect()).collect();

@@ -48,14 +48,22 @@ pub async fn run(context: &Context, args: Args) -> Result {
 
 /// Reads `NAME` or `NAME@VERSION`, and a version that may be given apart.
 fn named(kind: Kind, text: &str, version: Option<&str>) -> Result<Plugin> {
-    let (name, version) = match (text.rsplit_once('@'), version) {
-        (Some(_), Some(version)) => {
-            return Err(Error::new(format!(
-                "the version is given twice: `{text}` and `{version}`"
-            )));
-        }
-        (Some((name, version)), None) => (name, Some(version)),
-        (None, version) => (text, version),
-    };
+    let (name, version) = with_version(text, version)?;
     Ok(Plugin::new(kind, name, version.map(parse_version).transpose().map_err(Error::new)?))
+}
+
+/// Whether a plugin or a package is given by its path, and not by a name.
+pub fn is_path(source: &str) -> bool {
+    source.starts_with(['.', '/'])
+}
+
+/// Splits `NAME@VERSION`, or takes the version that is given apart.
+fn with_version<'a>(text: &'a str, version: Option<&'a str>) -> Result<(&'a str, Option<&'a str>)> {
+    match (text.rsplit_once('@'), version) {
+        (Some(_), Some(version)) => {
+            Err(Error::new(format!("the version is given twice: `{text}` and `{version}`")))
+        }
+        (Some((name, version)), None) => Ok((name, Some(version))),
+        (None, version) => Ok((text, version)),
+    }
 }

@@ -29,6 +29,21 @@ impl StackArg {
     pub fn name(&self) -> Option<&str> {
         self.stack.as_deref().filter(|name| !name.is_empty())
     }
+
+    /// For a command that takes the stack's name either as an argument or with `--stack`.
+    pub fn or_argument(&self, argument: Option<String>) -> Result<StackArg> {
+        match (argument, self.name()) {
+            (Some(_), Some(_)) => Err(Error::new(
+                "only one of --stack or argument stack name may be specified, not both",
+            )),
+            // An unset shell variable must not come to mean the selected stack.
+            (Some(name), None) if name.is_empty() => {
+                Err(Error::new("stack name must not be empty"))
+            }
+            (Some(name), None) => Ok(StackArg { stack: Some(name) }),
+            (None, _) => Ok(self.clone()),
+        }
+    }
 }
 
 /// What to do in a project that has no stack at all.

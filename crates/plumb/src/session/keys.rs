@@ -183,11 +183,12 @@ impl Keys {
             return Ok(());
         }
         self.of_snapshot(snapshot).await?.sealer.unseal(snapshot)?;
-        if self.context.globals.verbose > 0 {
+        // Only a log needs this: the engine masks the secrets of a state in its own messages.
+        if self.context.globals.verbose > 0 || self.context.globals.logtostderr {
             let mut secrets = self.context.secrets();
             for resource in &snapshot.resources {
-                let values = resource.inputs.values().chain(resource.outputs.values());
-                values.for_each(|value| secrets.learn(value));
+                secrets.learn_properties(&resource.inputs);
+                secrets.learn_properties(&resource.outputs);
             }
         }
         Ok(())

@@ -20,7 +20,7 @@ pub use self::backend_url::{BackendUrl, LOCAL_URL};
 pub use self::choose::{FIRST_STACK, IfMissing, StackArg};
 pub use self::credentials::Credentials;
 pub use self::keys::{Key, Keys};
-pub use self::project_file::{ProjectFile, source};
+pub use self::project_file::{EXTENSIONS, ProjectFile, source};
 pub use self::remote::{environment, legacy_stacks};
 pub use self::stack::Stack;
 pub use self::stack_file::StackFile;

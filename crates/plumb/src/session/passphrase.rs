@@ -1,9 +1,11 @@
 //! Where a passphrase comes from.
 
 use std::env::VarError;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use aws_lc_rs::digest::{SHA256, digest};
+use plumb_limits::Limit;
 
 use crate::context::{Context, env};
 use crate::error::{Error, Result};
@@ -19,7 +21,8 @@ pub fn from_environment() -> Result<Option<String>> {
         Err(VarError::NotPresent) => {}
     }
     let Some(path) = env("PULUMI_CONFIG_PASSPHRASE_FILE") else { return Ok(None) };
-    let text = fs_err::read_to_string(path).map_err(|error| {
+    let text = Limit::SETTINGS.read(path).and_then(|bytes| io::read_to_string(bytes.as_slice()));
+    let text = text.map_err(|error| {
         Error::new(format!("unable to read PULUMI_CONFIG_PASSPHRASE_FILE: {error}"))
     })?;
     Ok(Some(text.trim().to_owned()))

@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 
 /// In the order that Pulumi tries them.
-pub(super) const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
+pub const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
 
 pub struct ProjectFile {
     /// Absolute.
@@ -26,6 +26,11 @@ impl ProjectFile {
     pub fn find(context: &Context) -> Result<Option<Self>> {
         let cwd = context.cwd()?;
         cwd.ancestors().find_map(|dir| Self::in_folder(context, dir).transpose()).transpose()
+    }
+
+    /// The same, for a command that needs one.
+    pub fn require(context: &Context) -> Result<Self> {
+        Self::find(context)?.ok_or_else(|| Self::missing(context))
     }
 
     /// Looks in that folder alone.
@@ -56,6 +61,23 @@ impl ProjectFile {
 
     pub fn name(&self) -> &str {
         &self.settings.name
+    }
+
+    pub fn runtime(&self) -> Option<&str> {
+        Some(&self.settings.runtime.as_ref()?.name)
+    }
+
+    /// Whether its program is YAML that a file holds, and no `compiler` prints.
+    pub fn is_plain_yaml(&self) -> bool {
+        let runtime = self.settings.runtime.as_ref();
+        runtime.is_some_and(|it| it.name == "yaml" && !it.options.contains_key("compiler"))
+    }
+
+    /// `main` may name a file, and may lie outside the project's folder.
+    pub fn program_folder(&self) -> PathBuf {
+        let main = self.dir.join(self.settings.main.as_deref().unwrap_or_default());
+        let folder = main.ancestors().find(|path| path.is_dir());
+        folder.map_or_else(|| self.dir.clone(), |folder| folder.components().collect())
     }
 
     /// A stack's file takes the extension of the project's.

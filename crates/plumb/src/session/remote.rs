@@ -8,15 +8,12 @@ use plumb_store::{Backend, BlobStore, LegacyStack};
 use plumb_store_remote::Settings;
 
 use super::{BackendUrl, backend_options};
-use crate::context::{Context, env};
+use crate::context::{Context, env, text_variables};
 use crate::error::{Error, Result};
 
 /// This process's variables, for finding credentials.
 pub fn environment() -> Environment {
-    let as_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        name.into_string().ok().zip(value.into_string().ok())
-    };
-    std::env::vars_os().filter_map(as_text).collect()
+    text_variables().collect()
 }
 
 pub(super) async fn open(context: &Context, url: &BackendUrl) -> Result<Backend> {

@@ -187,7 +187,16 @@ impl Stack {
 
     /// Runs `work` under the stack's lock, and releases it however that ends.
     pub async fn locked<T>(&self, work: impl AsyncFnOnce(&StackWriter) -> Result<T>) -> Result<T> {
-        let writer = self.lock(Duration::ZERO).await?;
+        self.locked_within(Duration::ZERO, work).await
+    }
+
+    /// The same, after waiting up to `timeout` for another run.
+    pub async fn locked_within<T>(
+        &self,
+        timeout: Duration,
+        work: impl AsyncFnOnce(&StackWriter) -> Result<T>,
+    ) -> Result<T> {
+        let writer = self.lock(timeout).await?;
         let result = work(&writer).await;
         self.session.context.report_all(&writer.take_notices());
         let released = writer.release().await;

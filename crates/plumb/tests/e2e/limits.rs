@@ -68,6 +68,20 @@ fn a_file_that_is_too_large_is_refused_by_name_and_limit() {
 }
 
 #[test]
+fn a_schema_examples_and_a_passphrase_file_have_limits_too() {
+    let mut sandbox = project();
+    sandbox
+        .unset_env("PULUMI_CONFIG_PASSPHRASE")
+        .set_env("PULUMI_CONFIG_PASSPHRASE_FILE", "big.json");
+    with_length(&sandbox, "big.json", (2 << 30) + 1, || {
+        refused(&sandbox, "package gen-sdk ./big.json")
+            .says("2 GiB, the limit for a package's schema");
+        refused(&sandbox, "provider test host --examples big.json --yes").says(SETTINGS);
+        refused(&sandbox, "config set --secret key value").says(SETTINGS);
+    });
+}
+
+#[test]
 fn a_compressed_state_is_refused_by_what_it_expands_to() {
     let sandbox = project();
     // A zstd frame of 3 GiB, in blocks that each repeat one byte 128 Ki times.

@@ -89,12 +89,11 @@ pub async fn run(context: &Context, args: Args) -> Result {
         Some(Command::Copy(_) | Command::Refresh(_)) => IfMissing::Fail,
         _ => IfMissing::Offer,
     };
-    let config_file = args.config_file.filter(|path| !path.as_os_str().is_empty());
-    if config_file.is_some() && matches!(args.command, Some(Command::Copy(_))) {
+    if args.config_file.is_some() && matches!(args.command, Some(Command::Copy(_))) {
         return Err(Error::new("--config-file names one file, and a copy needs two")
             .with_hint("leave it out, to copy between the stacks' own files"));
     }
-    let stack = session.stack_with_file(&args.stack, config_file, missing).await?;
+    let stack = session.stack_with_file(&args.stack, args.config_file, missing).await?;
     match args.command {
         None => show::list(&stack, args.list).await,
         Some(Command::Get(args)) => show::get(&stack, args).await,
@@ -136,4 +135,9 @@ async fn reading_key(stack: &Stack, file: &crate::session::StackFile) -> Result<
         .existing_key(file)
         .await?
         .ok_or_else(|| Error::new("the stack has no key to decrypt with"))
+}
+
+/// A value as a program gets it: a string as it is, and anything else as JSON. Reveals secrets.
+pub fn config_text(value: &Value) -> String {
+    value.reveal().as_str().map_or_else(|| plumb_project::to_json(value), str::to_owned)
 }

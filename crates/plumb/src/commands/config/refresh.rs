@@ -8,13 +8,11 @@ use plumb_state::{Crypter, SecretsProvider};
 use plumb_store::Page;
 use plumb_value::MASK;
 
+use crate::commands::stack::history::RESTORE;
 use crate::commands::stack::past_keys::{PastKeys, provider_at};
 use crate::error::{Error, Result};
 use crate::files::{self, Readers};
 use crate::session::{Stack, StackFile};
-
-/// The kind of the records of `stack restore`, which repeat the configuration of the one before.
-const RESTORE: &str = "import";
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,7 +8,7 @@ use plumb_value::{MASK, Value};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::{KeySyntax, decrypt, not_found, reading_key};
+use super::{KeySyntax, config_text, decrypt, not_found, reading_key};
 use crate::error::{Error, Result};
 use crate::session::{Stack, StackFile};
 use crate::table::Table;
@@ -61,17 +61,12 @@ impl Entry {
         let is_structure = matches!(value.reveal(), Value::Array(_) | Value::Object(_));
         let object_value =
             is_structure.then(|| RawValue::from_string(to_json(value)).ok()).flatten();
-        Entry { value: Some(text(value)), object_value, secret: value.contains_secrets() }
+        Entry { value: Some(config_text(value)), object_value, secret: value.contains_secrets() }
     }
 
     fn withheld() -> Self {
         Entry { value: None, object_value: None, secret: true }
     }
-}
-
-/// As a program gets it.
-fn text(value: &Value) -> String {
-    value.reveal().as_str().map_or_else(|| to_json(value), str::to_owned)
 }
 
 fn merge(stack: &Stack, file: &StackFile) -> Result<StackConfig> {
@@ -100,7 +95,8 @@ pub async fn list(stack: &Stack, args: ListArgs) -> Result {
     let mut table = Table::new(["KEY", "VALUE"]);
     for (name, value) in rows {
         let key = ConfigKey { name: name.clone(), path: Vec::new() };
-        let value = if value.is_secret() && !args.show_secrets { MASK.into() } else { text(value) };
+        let value =
+            if value.is_secret() && !args.show_secrets { MASK.into() } else { config_text(value) };
         table.row([&key.pretty(stack.name.project()), &value]);
     }
     context.out(table.to_string());
@@ -121,7 +117,7 @@ pub async fn get(stack: &Stack, args: GetArgs) -> Result {
     if args.json {
         return stack.session.context.out_json(&Entry::shown(&value));
     }
-    stack.session.context.outln(text(&value));
+    stack.session.context.outln(config_text(&value));
     Ok(())
 }
 

@@ -8,12 +8,12 @@ use plumb_engine::{Outcome, Run, Status};
 use plumb_lang_yaml::ConfigSecret;
 use plumb_model::{Event, ResourceChanges, Settings, Step, StepOp};
 use plumb_ports::Program;
-use plumb_project::{ConfigKey, sealed, to_json};
+use plumb_project::{ConfigKey, sealed};
 use plumb_state::{Crypter, Snapshot};
-use plumb_value::Value;
 
 use super::screen::Screen;
 use super::{Deployment, Mode, history};
+use crate::commands::config::config_text;
 use crate::error::{Error, Result};
 use crate::prompt;
 
@@ -132,9 +132,4 @@ impl Deployment<'_> {
         let outcome = Outcome { snapshot, changes, status, journal_written: !preview };
         screen.close(&outcome).1.map(|()| outcome)
     }
-}
-
-/// A value as configuration holds it: a string as it is, and anything else as JSON. Reveals secrets.
-pub fn config_text(value: &Value) -> String {
-    value.reveal().as_str().map_or_else(|| to_json(value), str::to_owned)
 }

@@ -266,7 +266,7 @@ impl Mode {
             (true, _, true) => Err(Error::new("--yes and --preview-only exclude each other")),
             (_, _, true) => Ok(Mode::PreviewOnly),
             (_, true, _) => Ok(Mode::SkipPreview),
-            _ if yes || env_flag("PULUMI_SKIP_CONFIRMATIONS") => Ok(Mode::Approved),
+            _ if prompt::is_approved(yes) => Ok(Mode::Approved),
             _ => Ok(Mode::Ask),
         }
     }

@@ -91,9 +91,8 @@ impl Deployment<'_> {
         };
         let mut outcome = self.drive(journal, &mut filter).await;
         self.release_deletes(&mut watch, &mut outcome, show).await;
-        let runtime =
-            self.stack.session.project().ok().and_then(|file| file.settings.runtime.as_ref());
-        let renames = aliases::advice(&watch.arrivals, runtime.map_or("", |runtime| &runtime.name));
+        let runtime = self.stack.session.project().ok().and_then(|file| file.runtime());
+        let renames = aliases::advice(&watch.arrivals, runtime.unwrap_or_default());
         renames
             .into_iter()
             .chain(unseen_warning(&watch.unseen))
@@ -146,12 +145,10 @@ impl Deployment<'_> {
     fn suspects_among(&self, deletes: &mut [Arc<Step>]) -> BTreeSet<Urn> {
         let project = self.stack.session.project().ok();
         let sources = project.map_or_else(Vec::new, |project| {
-            // `main` may name a file, and may lie outside the project's folder.
-            let main = project.dir.join(project.settings.main.as_deref().unwrap_or_default());
-            let folder = main.ancestors().find(|path| path.is_dir()).unwrap_or(&project.dir);
+            let folder = project.program_folder();
             let is_outside =
                 folder.canonicalize().is_ok_and(|real| !real.starts_with(&project.dir));
-            suspects::sources_in(if is_outside { folder } else { &project.dir })
+            suspects::sources_in(if is_outside { &folder } else { &project.dir })
         });
         suspects::weigh(deletes, &self.snapshot, &sources, self.program_has_callbacks())
     }

@@ -7,13 +7,14 @@ use plumb_store::UpdateRecord;
 use plumb_value::{MASK, Value};
 
 use super::Deployment;
+use crate::commands::stack::history::WRITER;
 
 pub fn record(deployment: &Deployment, started: Timestamp, outcome: &Outcome) -> UpdateRecord {
     let flags = &deployment.request.flags;
     let environment = [
         ("exec.kind", Some(flags.exec_kind.as_deref().unwrap_or("cli"))),
         ("exec.agent", flags.exec_agent.as_deref()),
-        ("plumb.version", Some(env!("CARGO_PKG_VERSION"))),
+        (WRITER, Some(env!("CARGO_PKG_VERSION"))),
     ];
     let as_json = |key: &String, stored: &Value| {
         // A value that is declared secret may still be written in the clear in the project's files.

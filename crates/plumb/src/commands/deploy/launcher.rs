@@ -11,6 +11,7 @@ use plumb_host_tf::TerraformLauncher;
 use plumb_model::{Config, PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN};
 use plumb_ports::{Launcher, Log, Provider};
 
+use super::calls::OpenCalls;
 use super::other_stacks::OtherStacks;
 use super::plugin_news::PluginNews;
 use crate::commands::plugin::{code, first_party, setup};
@@ -24,6 +25,7 @@ pub struct Router {
     stacks: Arc<OtherStacks>,
     terraform: TerraformLauncher,
     pulumi: PulumiLauncher,
+    calls: OpenCalls,
 }
 
 impl Router {
@@ -49,7 +51,7 @@ impl Router {
             environment: std::env::vars_os().collect(),
             log_flags: log_flags(context),
         };
-        let plugins = setup::plugins(context, project, news.observer())?;
+        let plugins = setup::observed_plugins(context, project, news.observer())?;
         let source_plugins = code::source_plugins(&plugins, project);
         Ok(Router {
             root: project.map(|_| root),
@@ -58,7 +60,30 @@ impl Router {
             pulumi: PulumiLauncher::new(plugins, pulumi)
                 .with_config(config)
                 .with_source_plugins(source_plugins),
+            calls: news.calls.clone(),
         })
+    }
+
+    async fn start(
+        &self,
+        package: &PackageSpec,
+        log: &Log,
+    ) -> std::result::Result<Arc<dyn Provider>, Diagnostic> {
+        match package.plugin.as_str() {
+            HOST_PACKAGE => {
+                // From any other folder, every file with a relative path would seem to be gone.
+                let root = self.root.clone().ok_or_else(|| {
+                    Diagnostic::error(
+                        "the paths of `host` resources start at their project's folder",
+                    )
+                    .with_hint("run this in that folder, or name it with --cwd")
+                })?;
+                Ok(Arc::new(HostProvider::new(root, log.clone())))
+            }
+            PULUMI_PACKAGE => Ok(Arc::new(PulumiProvider::new(self.stacks.clone()))),
+            TERRAFORM_PLUGIN => self.terraform.launch(package, log).await,
+            _ => self.pulumi.launch(package, log).await,
+        }
     }
 }
 
@@ -69,6 +94,7 @@ impl Launcher for Router {
         declaration: &PackageDeclaration,
         log: &Log,
     ) -> std::result::Result<PackageSpec, Diagnostic> {
+        let _open = self.calls.open(declaration.name.as_str(), "be found", "");
         match declaration.source.as_str() {
             source @ (HOST_PACKAGE | PULUMI_PACKAGE) => Ok(PackageSpec::named(source)),
             TERRAFORM_PLUGIN => self.terraform.resolve(declaration, log).await,
@@ -86,21 +112,8 @@ impl Launcher for Router {
             plugin = package.plugin,
             "starting a provider"
         );
-        match package.plugin.as_str() {
-            HOST_PACKAGE => {
-                // From any other folder, every file with a relative path would seem to be gone.
-                let root = self.root.clone().ok_or_else(|| {
-                    Diagnostic::error(
-                        "the paths of `host` resources start at their project's folder",
-                    )
-                    .with_hint("run this in that folder, or name it with --cwd")
-                })?;
-                Ok(Arc::new(HostProvider::new(root, log.clone())))
-            }
-            PULUMI_PACKAGE => Ok(Arc::new(PulumiProvider::new(self.stacks.clone()))),
-            TERRAFORM_PLUGIN => self.terraform.launch(package, log).await,
-            _ => self.pulumi.launch(package, log).await,
-        }
+        let _open = self.calls.open(package.package(), "start", "");
+        Ok(self.calls.watch(package.package(), self.start(package, log).await?))
     }
 
     fn is_at_hand(&self, package: &PackageSpec) -> bool {

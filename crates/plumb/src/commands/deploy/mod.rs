@@ -3,8 +3,9 @@
 //! A command turns its flags into a [`Request`], and [`with_deployment`] opens the stack around it.
 //! [`Deployment::carry_out`] then previews, asks, updates and saves.
 
-pub mod adoption;
+mod adoption;
 mod aliases;
+mod calls;
 mod config_faults;
 mod drift_rules;
 mod event_log;

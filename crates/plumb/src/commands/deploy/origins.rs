@@ -31,8 +31,7 @@ impl<'a> Origins<'a> {
     pub async fn of(deployment: &'a Deployment<'a>, outcome: &Outcome) -> Result<Self> {
         let (stack, session) = (&deployment.stack, &deployment.stack.session);
         let project = session.project()?;
-        let is_yaml =
-            project.settings.runtime.as_ref().is_some_and(|runtime| runtime.name == "yaml");
+        let is_yaml = project.runtime() == Some("yaml");
         let program =
             is_yaml.then(|| YamlProgram::load(&project.settings, &project.dir)).transpose()?;
         let yaml =

@@ -1,4 +1,4 @@
-//! What the plugin installer has to say, held until the screen is next drawn.
+//! What the plugins and their installer are doing, held until the screen is next drawn.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -6,10 +6,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use plumb_diag::Diagnostic;
 use plumb_install::{Event, Observer, Plugin};
 
+use super::calls::OpenCalls;
 use crate::commands::plugin::progress;
 
 #[derive(Clone, Default)]
-pub struct PluginNews(Arc<Mutex<Held>>);
+pub struct PluginNews {
+    held: Arc<Mutex<Held>>,
+    pub calls: OpenCalls,
+}
 
 #[derive(Default)]
 struct Held {
@@ -44,6 +48,6 @@ impl PluginNews {
     }
 
     fn held(&self) -> MutexGuard<'_, Held> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

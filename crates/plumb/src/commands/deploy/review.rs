@@ -123,7 +123,7 @@ impl Deployment<'_> {
             let states = goals.resources.iter_mut().map(Arc::make_mut);
             let sides = states.flat_map(|goal| [&mut goal.inputs, &mut goal.outputs]);
             let values = sides.flat_map(|side| Arc::make_mut(side).values_mut());
-            values.for_each(|value| mark_known_secrets(value, secrets));
+            values.for_each(|value| value.mark_where(&|value| quotes_a_secret(value, secrets)));
         }
         let sealer = match self.file.as_mut().filter(|_| plumb_checkpoint::has_open_secrets(&goals))
         {
@@ -169,15 +169,13 @@ fn digest(snapshot: &Snapshot) -> Result<String> {
 }
 
 /// A program can take a secret out of the configuration without its mark.
-fn mark_known_secrets(value: &mut Value, secrets: &Redactor) {
-    let holds_one = match &*value {
-        Value::Secret(_) => return,
+fn quotes_a_secret(value: &Value, secrets: &Redactor) -> bool {
+    match value {
         Value::String(text) => secrets.redact(text) != *text,
         // The text of an asset, at any depth.
         Value::Asset(_) | Value::Archive(_) => {
             plumb_checkpoint::encode_value(value).is_ok_and(|text| secrets.redact(&text) != text)
         }
-        _ => return value.for_each_child_mut(|child| mark_known_secrets(child, secrets)),
-    };
-    *value = std::mem::take(value).secret_if(holds_one);
+        _ => false,
+    }
 }

@@ -203,6 +203,7 @@ impl<'a> Screen<'a> {
 
     fn beat(&mut self) {
         self.take_notices();
+        self.report.wait_for(&self.awaited());
         let now = self.started.elapsed();
         let is_silent = self.unwritten.is_empty() && self.last_written.elapsed() >= SILENCE;
         let lines = match self.form {
@@ -223,6 +224,18 @@ impl<'a> Screen<'a> {
         self.unwritten.extend(lines.iter().flat_map(|line| [line, "\n"]));
         self.write();
         self.log.iter_mut().for_each(EventLog::flush);
+    }
+
+    /// What the run waits for, should it have no step.
+    fn awaited(&self) -> String {
+        let otherwise = match self.request.runs_program() {
+            true if self.request.policies.names_packs() || self.report.has_policy_packs() => {
+                "the program or a policy pack"
+            }
+            true => "the program",
+            false => "the backend",
+        };
+        self.news.calls.oldest().unwrap_or_else(|| otherwise.into())
     }
 
     /// Moves up over the last frame, and clears from there down.

@@ -65,9 +65,11 @@ impl Estate {
             let backend = found[0].session.url.described();
             let message =
                 format!("no stack named '{}' found in the backend {backend}", estate.name);
-            return Err(Error::new(message)
+            let known = found.iter().flat_map(|project| &project.stacks).map(StackRef::name);
+            let problem = Diagnostic::error(message)
                 .with_hint("no project under this folder has one; `plumb stack init` creates it")
-                .with_exit(Exit::StackNotFound));
+                .suggesting(&estate.name, known);
+            return Err(Error::from(problem).with_exit(Exit::StackNotFound));
         }
         estate.refuse_twins()?;
         let projects = found.iter().filter_map(|project| project.session.project_name()).collect();

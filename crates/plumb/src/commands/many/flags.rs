@@ -9,7 +9,7 @@ use super::child::Template;
 use super::schedule::{self, Manner};
 use super::{Estate, Verb, summary};
 use crate::commands::deploy::interrupt;
-use crate::context::{Context, env_flag};
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::prompt;
 
@@ -86,8 +86,8 @@ impl AllFlags {
     }
 
     fn manner(&self, context: &Context, verb: Verb) -> Result<Manner> {
-        let is_approved = ["yes", "skip_preview", "preview_only"].iter().any(|id| self.switch(id));
-        if !verb.changes_resources() || is_approved || env_flag("PULUMI_SKIP_CONFIRMATIONS") {
+        let yes = ["yes", "skip_preview", "preview_only"].iter().any(|id| self.switch(id));
+        if !verb.changes_resources() || prompt::is_approved(yes) {
             let limit = self.own.parallel_stacks.map_or(STACKS_AT_ONCE, usize::from);
             return Ok(Manner::Unattended { limit });
         }

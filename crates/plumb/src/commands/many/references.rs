@@ -60,7 +60,7 @@ pub async fn of(stack: Stack, exists: bool, projects: &BTreeSet<&str>) -> Result
     let is_declared = declared.is_some();
     if is_declared && !is_complete {
         // What the user declares takes the place of guesses.
-        search.found.retain(|_| is_yaml(project));
+        search.found.retain(|_| project.is_plain_yaml());
     }
     for (to, span) in declared.into_iter().flatten() {
         search.add(to, span.to_string());
@@ -79,12 +79,6 @@ pub async fn of(stack: Stack, exists: bool, projects: &BTreeSet<&str>) -> Result
     Ok(search.found)
 }
 
-fn is_yaml(project: &ProjectFile) -> bool {
-    let runtime = project.settings.runtime.as_ref();
-    runtime
-        .is_some_and(|runtime| runtime.name == "yaml" && !runtime.options.contains_key("compiler"))
-}
-
 impl Search<'_> {
     fn add(&mut self, to: StackRef, source: String) {
         self.found.push(Reference { to, source, origin: Origin::Program });
@@ -100,7 +94,7 @@ impl Search<'_> {
         let file = self.stack.file().ok();
         let config = file.and_then(|file| StackConfig::merge(&self.project.settings, &file).ok());
         let config = config.map(|config| config.values).unwrap_or_default();
-        if is_yaml(self.project) {
+        if self.project.is_plain_yaml() {
             return self.in_yaml(&config).unwrap_or(false);
         }
         self.in_code(&config);
@@ -124,8 +118,7 @@ impl Search<'_> {
 
     /// `None` if the program is in the project file.
     fn main_file(&self) -> Result<Option<Node>> {
-        let main = self.project.dir.join(self.project.settings.main.as_deref().unwrap_or_default());
-        let folder = main.ancestors().find(|path| path.is_dir()).unwrap_or(&self.project.dir);
+        let folder = self.project.program_folder();
         for path in ["Main.json", "Main.yaml", "Pulumi.yaml"].map(|name| folder.join(name)) {
             if path != self.project.path
                 && let Some(bytes) = files::read_if_present(&path)?

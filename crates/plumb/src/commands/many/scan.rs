@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use plumb_limits::Limit;
 use plumb_store::{ORGANIZATION, StackRef};
+
+use crate::session::EXTENSIONS;
 
 const SOURCE_EXTENSIONS: [&str; 13] =
     ["cjs", "cs", "cts", "fs", "go", "java", "js", "jsx", "mjs", "mts", "py", "ts", "tsx"];
@@ -50,9 +53,7 @@ fn is_foreign(folder: &Path) -> bool {
 /// Gives each source file with its text, short of the folders of other projects.
 pub fn read_sources(root: &Path, mut take: impl FnMut(&Path, String)) -> io::Result<()> {
     let is_project = |folder: &Path| {
-        ["yaml", "yml", "json"]
-            .iter()
-            .any(|ending| folder.join(format!("Pulumi.{ending}")).exists())
+        EXTENSIONS.iter().any(|ending| folder.join(format!("Pulumi.{ending}")).exists())
     };
     for folder in walk(root, |folder| !is_project(folder))? {
         let files = fs_err::read_dir(folder)?.map(|entry| Ok(entry?.path()));
@@ -62,7 +63,7 @@ pub fn read_sources(root: &Path, mut take: impl FnMut(&Path, String)) -> io::Res
                 continue;
             }
             // The program's own run reports a file that is not text.
-            if let Ok(decoded) = plumb_diag::decode("", fs_err::read(&path)?) {
+            if let Ok(decoded) = plumb_diag::decode("", Limit::SETTINGS.read(&path)?) {
                 take(&path, decoded.text);
             }
         }

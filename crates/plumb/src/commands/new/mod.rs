@@ -16,7 +16,7 @@ use clap::{Args as _, FromArgMatches};
 use self::catalog::Catalog;
 use self::draft::Draft;
 use super::{install, stack};
-use crate::context::{Context, env_flag};
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::prompt;
 use crate::session::{FIRST_STACK, Session, Stack};
@@ -76,7 +76,7 @@ pub async fn run(context: &Context, mut args: Args) -> Result {
         open(&args)?.labels().iter().for_each(|label| context.outln(label));
         return Ok(());
     }
-    args.yes |= env_flag("PULUMI_SKIP_CONFIRMATIONS");
+    args.yes = prompt::is_approved(args.yes);
     if !args.yes {
         prompt::require_confirmation(context)?;
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use plumb_codegen::{Import, Target};
+use plumb_limits::Limit;
 use plumb_value::Segment;
 use plumb_yaml::{Data, Document};
 
@@ -66,7 +67,7 @@ pub async fn link(
 
 /// Sets one value of a YAML or JSON file, and leaves the rest as it is.
 pub fn set_in_file(context: &Context, file: &Path, path: &[Segment], data: &Data) -> Result {
-    let (source, encoding) = session::source(context, file, fs_err::read(file)?)?;
+    let (source, encoding) = session::source(context, file, Limit::SETTINGS.read(file)?)?;
     let mut document = Document::parse(&source)?;
     document.set(path, data)?;
     if document.file().text() == source.text() {
@@ -77,7 +78,7 @@ pub fn set_in_file(context: &Context, file: &Path, path: &[Segment], data: &Data
 
 fn add_requirement(context: &Context, folder: &Path, sdk: &Path) -> Result {
     let (file, path) = (folder.join("requirements.txt"), relative(folder, sdk));
-    let (source, encoding) = session::source(context, &file, fs_err::read(&file)?)?;
+    let (source, encoding) = session::source(context, &file, Limit::SETTINGS.read(&file)?)?;
     let text = source.text();
     if text
         .lines()

@@ -9,7 +9,7 @@ use plumb_yaml::Data;
 
 use super::source::{self, Source};
 use super::{link, output, sdk_target};
-use crate::commands::plugin::{code, progress, setup};
+use crate::commands::plugin::{code, is_path, setup};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::session::ProjectFile;
@@ -17,7 +17,7 @@ use crate::session::ProjectFile;
 const SDKS: &str = "sdks";
 
 fn runtime(project: &ProjectFile) -> &str {
-    project.settings.runtime.as_ref().map_or("yaml", |runtime| &runtime.name)
+    project.runtime().unwrap_or("yaml")
 }
 
 pub async fn add(context: &Context, source: Source, language: Option<String>) -> Result {
@@ -42,8 +42,8 @@ pub async fn add(context: &Context, source: Source, language: Option<String>) ->
     let declared = source.declaration(context, &project.dir)?;
     let schema = match &declared {
         Some(declared) => {
-            let plugins = setup::plugins(context, Some(&project), progress::observer(context))?;
-            if declared.source.starts_with(['.', '/']) {
+            let plugins = setup::plugins(context, Some(&project))?;
+            if is_path(&declared.source) {
                 code::install_for_plugin(context, &plugins, &project.dir.join(&declared.source))
                     .await?;
             }
@@ -109,7 +109,7 @@ fn record(
     declared: &PackageDeclaration,
 ) -> Result {
     let text = |text: &str| Data::String(text.to_owned());
-    let is_named_plugin = !package.is_parameterized() && !declared.source.starts_with(['.', '/']);
+    let is_named_plugin = !package.is_parameterized() && !is_path(&declared.source);
     let version = declared.version.as_deref().or(package.version().filter(|_| is_named_plugin));
     let parameters = Data::List(declared.parameters.iter().map(|one| text(one)).collect());
     let fields = [

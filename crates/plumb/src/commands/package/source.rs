@@ -6,14 +6,18 @@ use plumb_builtin::{HOST_PACKAGE, HostProvider};
 use plumb_codegen::Package;
 use plumb_diag::{Diagnostic, Diagnostics, Severity};
 use plumb_host_pulumi::{HostSettings, PulumiLauncher};
+use plumb_limits::Limit;
 use plumb_model::{PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN};
 use plumb_ports::{Launcher, Log, LogMessage, Provider};
 
 use crate::commands::deploy::terraform;
-use crate::commands::plugin::{code, first_party, progress, setup};
+use crate::commands::plugin::{code, first_party, is_path, setup};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::session::{self, ProjectFile};
+
+/// Those of the largest clouds are past the limit of a settings file.
+const SCHEMA: Limit = Limit::new(Limit::STATE.bytes(), "a package's schema");
 
 #[derive(clap::Args)]
 pub struct Source {
@@ -31,10 +35,6 @@ pub struct Schema {
     /// Where it came from, for messages.
     origin: String,
     pub text: String,
-}
-
-pub fn is_path(source: &str) -> bool {
-    source.starts_with(['.', '/'])
 }
 
 impl Source {
@@ -94,7 +94,7 @@ fn from_root(path: &str, cwd: &Path, root: &Path) -> String {
 }
 
 fn from_file(context: &Context, path: &Path) -> Result<Schema> {
-    let (file, _) = session::source(context, path, fs_err::read(path)?)?;
+    let (file, _) = session::source(context, path, SCHEMA.read(path)?)?;
     let text = match path.extension().is_some_and(|extension| extension == "json") {
         true => file.text().to_owned(),
         false => plumb_value::json::to_revealed_text(&plumb_yaml::parse(&file)?.to_value()),
@@ -136,7 +136,7 @@ pub fn plugin_launcher(
     root: &Path,
     declared: &PackageDeclaration,
 ) -> Result<PulumiLauncher> {
-    let plugins = setup::plugins(context, project, progress::observer(context))?;
+    let plugins = setup::plugins(context, project)?;
     let source_plugins = code::source_plugins(&plugins, project);
     let settings = HostSettings {
         project: project.map(ProjectFile::name).unwrap_or_default().to_owned(),

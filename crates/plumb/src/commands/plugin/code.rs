@@ -6,19 +6,19 @@ use std::sync::Arc;
 use plumb_host_lang::{SourceRunner, Workspace};
 use plumb_install::{Plugins, plugin_manifest};
 
-use super::{progress, setup};
+use super::setup;
 use crate::context::Context;
 use crate::error::Result;
 use crate::session::ProjectFile;
 
 /// The project's code. A YAML program, or a project with no runtime, has none.
 pub fn of_project(context: &Context, project: &ProjectFile) -> Result<Option<Workspace>> {
-    if project.settings.runtime.as_ref().is_none_or(|runtime| runtime.name == "yaml") {
+    if matches!(project.runtime(), None | Some("yaml")) {
         return Ok(None);
     }
     let environment = std::env::vars_os().collect();
     let workspace = Workspace::read(&project.settings.tree, &project.dir, environment)?;
-    let plugins = setup::plugins(context, Some(project), progress::observer(context))?;
+    let plugins = setup::plugins(context, Some(project))?;
     Ok(Some(workspace.with_plugins(&plugins)?))
 }
 

@@ -6,7 +6,7 @@ use futures_util::{StreamExt, stream};
 use plumb_diag::Diagnostics;
 use plumb_install::{IfPresent, Kind, Origin, Plugin, Plugins, platform};
 
-use super::{code, named, progress, required, setup, terraform};
+use super::{code, named, required, setup, terraform};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::session::ProjectFile;
@@ -57,7 +57,8 @@ impl Common {
 
 pub async fn run(context: &Context, args: Args) -> Result {
     let (Some(kind), Some(name)) = (&args.kind, &args.name) else {
-        return for_project(context, &required::project(context)?, &args.common, args.exact).await;
+        return for_project(context, &ProjectFile::require(context)?, &args.common, args.exact)
+            .await;
     };
     args.common.terraform.refuse_for_one_plugin()?;
     if kind == terraform::KIND {
@@ -75,7 +76,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     plugin.download_url = args.server.or(plugin.download_url);
     plugin.checksums.extend(args.checksum.map(|checksum| (platform(), checksum)));
 
-    let plugins = setup::plugins(context, None, progress::observer(context))?;
+    let plugins = setup::plugins(context, None)?;
     if let Some(file) = &args.file {
         let found = plugins.install_file(&plugin, file, args.common.if_present()).await?;
         return code::install_for_plugin(context, &plugins, &found.folder).await;
@@ -106,7 +107,7 @@ pub async fn for_project(
     flags: &Common,
     exact: bool,
 ) -> Result {
-    let plugins = setup::plugins(context, Some(project), progress::observer(context))?;
+    let plugins = setup::plugins(context, Some(project))?;
     let install = async |plugin: Plugin| match plugins.find(&plugin)? {
         Some(found) if found.origin != Origin::Cache => Ok(()),
         _ => fetch(context, &plugins, &plugin, flags, exact).await,

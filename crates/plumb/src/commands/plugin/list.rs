@@ -6,11 +6,12 @@ use jiff::Timestamp;
 use plumb_install::{Kind, Origin, Plugin, Usage};
 use serde::Serialize;
 
-use super::progress::{self, bytes};
+use super::progress::bytes;
 use super::{required, setup, terraform};
 use crate::context::Context;
 use crate::error::Result;
 use crate::format::FormatArgs;
+use crate::session::ProjectFile;
 use crate::table::Table;
 use crate::times;
 
@@ -53,7 +54,9 @@ pub async fn run(context: &Context, args: &Args) -> Result {
     let plugins = if args.project { of_project(context).await? } else { of_cache(context)? };
     let mut rows: Vec<Row> = plugins.into_iter().map(row).collect();
     let providers = match args.project {
-        true => terraform::installer(context, Some(&required::project(context)?))?.list_pinned()?,
+        true => {
+            terraform::installer(context, Some(&ProjectFile::require(context)?))?.list_pinned()?
+        }
         false => terraform::installer(context, None)?.list(),
     };
     rows.extend(providers.into_iter().map(|cached| {
@@ -75,15 +78,15 @@ pub async fn run(context: &Context, args: &Args) -> Result {
 }
 
 fn of_cache(context: &Context) -> Result<Vec<(Plugin, Usage)>> {
-    let installed = setup::plugins(context, None, progress::observer(context))?.list()?.into_iter();
+    let installed = setup::plugins(context, None)?.list()?.into_iter();
     Ok(installed
         .map(|it| (Plugin::new(it.kind, it.name, Some(it.version)), Usage::of(&it.folder)))
         .collect())
 }
 
 async fn of_project(context: &Context) -> Result<Vec<(Plugin, Usage)>> {
-    let project = required::project(context)?;
-    let plugins = setup::plugins(context, Some(&project), progress::observer(context))?;
+    let project = ProjectFile::require(context)?;
+    let plugins = setup::plugins(context, Some(&project))?;
     let mut present = Vec::new();
     for plugin in required::plugins(context, &project).await? {
         let Some(found) = plugins.find(&plugin)? else {

@@ -4,8 +4,8 @@ use plumb_diag::Diagnostics;
 use plumb_install::{Installed, Kind};
 use plumb_project::VersionRange;
 
-use super::{progress, setup, terraform};
-use crate::context::{Context, env_flag};
+use super::{setup, terraform};
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::prompt;
 
@@ -34,7 +34,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     let kind =
         args.kind.as_deref().filter(|_| !is_terraform).map(str::parse::<Kind>).transpose()?;
     let range = args.version.as_deref().map(range).transpose()?;
-    let plugins = setup::plugins(context, None, progress::observer(context))?;
+    let plugins = setup::plugins(context, None)?;
     let mut chosen = if is_terraform { Vec::new() } else { plugins.list()? };
     chosen.retain(|plugin| {
         kind.is_none_or(|kind| kind == plugin.kind)
@@ -48,7 +48,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
         context.note("no plugins found to uninstall");
         return Ok(());
     }
-    if !args.yes && !env_flag("PULUMI_SKIP_CONFIRMATIONS") {
+    if !prompt::is_approved(args.yes) {
         let labels = chosen.iter().map(label).chain(providers.iter().map(terraform::label));
         let lines: String = labels.map(|label| format!("\n    {label}")).collect();
         prompt::confirm_by_typing(context, &format!("This removes from the cache:{lines}"), "yes")?;

@@ -7,16 +7,12 @@ use plumb_host_yaml::YamlProgram;
 use plumb_install::{Kind, Plugin};
 use plumb_model::{PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN, parse_version};
 
-use super::code;
+use super::{code, is_path};
 use crate::context::Context;
 use crate::error::Result;
 use crate::session::ProjectFile;
 
 const WITHOUT_PLUGIN: [&str; 3] = ["host", "pulumi", TERRAFORM_PLUGIN];
-
-pub fn project(context: &Context) -> Result<ProjectFile> {
-    ProjectFile::find(context)?.ok_or_else(|| ProjectFile::missing(context))
-}
 
 /// The plugin behind an entry of `packages`. A built-in, a Terraform provider or a path has none.
 pub fn declared(entry: &PackageDeclaration) -> std::result::Result<Option<Plugin>, Diagnostic> {
@@ -24,7 +20,7 @@ pub fn declared(entry: &PackageDeclaration) -> std::result::Result<Option<Plugin
         Some((name, version)) => (name, Some(version)),
         None => (entry.source.as_str(), None),
     };
-    if WITHOUT_PLUGIN.contains(&name) || name.starts_with(['.', '/']) {
+    if WITHOUT_PLUGIN.contains(&name) || is_path(name) {
         return Ok(None);
     }
     let version =

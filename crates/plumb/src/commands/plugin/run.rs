@@ -4,7 +4,7 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{named, progress, setup};
+use super::{is_path, named, setup};
 use crate::context::Context;
 use crate::error::{Error, Result};
 
@@ -21,10 +21,10 @@ pub struct Args {
 
 pub async fn run(context: &Context, args: Args) -> Result {
     let kind = args.kind.parse()?;
-    let path = if args.plugin.starts_with(['.', '/']) {
+    let path = if is_path(&args.plugin) {
         PathBuf::from(&args.plugin)
     } else {
-        let plugins = setup::plugins(context, None, progress::observer(context))?;
+        let plugins = setup::plugins(context, None)?;
         plugins.find_or_install(&named(kind, &args.plugin, None)?).await?.path
     };
     // The plugin takes this process over, with its terminal, its signals and its exit code.

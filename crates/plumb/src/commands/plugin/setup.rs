@@ -1,6 +1,5 @@
 //! The plugin search and downloads, as the environment and the project set them up.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,11 +7,17 @@ use plumb_diag::{Diagnostic, Diagnostics};
 use plumb_install::{Kind, Observer, Plugins, ProjectPlugin, Settings};
 use plumb_tf_registry::Installer;
 
-use crate::context::{Context, env, env_flag};
+use super::progress;
+use crate::context::{Context, env, env_flag, text_variables};
 use crate::error::Result;
 use crate::session::ProjectFile;
 
-pub fn plugins(
+/// Downloads show on standard error.
+pub fn plugins(context: &Context, project: Option<&ProjectFile>) -> Result<Plugins> {
+    observed_plugins(context, project, progress::observer(context))
+}
+
+pub fn observed_plugins(
     context: &Context,
     project: Option<&ProjectFile>,
     observer: Observer,
@@ -46,15 +51,12 @@ pub(super) fn terraform_settings(
     observer: Observer,
 ) -> Result<plumb_tf_registry::Settings> {
     let mirrors = std::env::var_os("PLUMB_TF_MIRROR").filter(|paths| !paths.is_empty());
-    let as_text = |(name, value): (OsString, OsString)| {
-        Some((name.into_string().ok()?, value.into_string().ok()?))
-    };
     let mut settings = plumb_tf_registry::Settings::default();
     settings.only_mirrors = mirrors.map(|paths| std::env::split_paths(&paths).collect());
     settings.home = Some(context.home()?);
     settings.user_home = context.user_home().ok();
     settings.project = project.map(Path::to_owned);
-    settings.environment = std::env::vars_os().filter_map(as_text).collect();
+    settings.environment = text_variables().collect();
     settings.downloads = !env_flag("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION");
     settings.observer = Some(observer);
     Ok(settings)

@@ -10,7 +10,7 @@ use plumb_ports::{Launcher, Log};
 use plumb_project::VersionRange;
 use plumb_tf_registry::{Cached, Installer, Settings};
 
-use super::{progress, setup};
+use super::{progress, setup, with_version};
 use crate::commands::deploy::terraform::launcher;
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -48,7 +48,7 @@ pub async fn install_declared(
     let outcomes: Vec<_> = outcomes.buffered(limit.unwrap_or(usize::MAX)).collect().await;
     let problems: Vec<_> = outcomes.into_iter().filter_map(|outcome| outcome.err()).collect();
     // In other languages, an SDK may name a provider that `packages` does not.
-    let is_all_known = project.settings.runtime.as_ref().is_some_and(|it| it.name == "yaml");
+    let is_all_known = project.runtime() == Some("yaml");
     if problems.is_empty() && is_all_known {
         installer.keep_pins_of(&names)?;
     }
@@ -82,13 +82,7 @@ pub async fn install_one(
     constraint: Option<&str>,
     reinstall: bool,
 ) -> Result {
-    let (source, constraint) = match (name.split_once('@'), constraint) {
-        (Some(_), Some(other)) => {
-            return Err(Error::new(format!("the version is given twice: `{name}` and `{other}`")));
-        }
-        (Some((source, constraint)), None) => (source, Some(constraint)),
-        (None, constraint) => (name, constraint),
-    };
+    let (source, constraint) = with_version(name, constraint)?;
     let mut settings = on_request(context, None, reinstall)?;
     settings.upgrade.push(source.to_owned());
     Ok(Installer::new(settings).select(source, source, constraint).await.map(drop)?)

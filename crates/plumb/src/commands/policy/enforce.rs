@@ -47,6 +47,10 @@ impl PolicyFlags {
         Ok(Some(enforcer))
     }
 
+    pub fn names_packs(&self) -> bool {
+        !self.policy_pack.is_empty()
+    }
+
     /// Passes on what has been found since the last call, and whether to show it in detail.
     pub fn relay(
         &self,

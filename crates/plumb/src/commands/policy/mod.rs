@@ -149,7 +149,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
             } else {
                 format!("{pack} {tag}")
             };
-            if !yes {
+            if !prompt::is_approved(yes) {
                 prompt::confirm_by_typing(
                     context,
                     &format!("This removes {what} for good."),

@@ -10,7 +10,8 @@ use plumb_model::{PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN};
 use plumb_ports::{Launcher, Log, Provider};
 
 use crate::commands::deploy::terraform;
-use crate::commands::package::source::{is_path, plugin_launcher};
+use crate::commands::package::source::plugin_launcher;
+use crate::commands::plugin::is_path;
 use crate::context::Context;
 use crate::error::Result;
 use crate::session::ProjectFile;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use plumb_conformance::{Examples, Harness};
+use plumb_limits::Limit;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -30,7 +31,7 @@ pub struct Args {
 pub async fn run(context: &Context, args: Args) -> Result {
     let folder = context.cwd()?;
     let path = folder.join(&args.examples);
-    let (file, _) = session::source(context, &path, fs_err::read(&path)?)?;
+    let (file, _) = session::source(context, &path, Limit::SETTINGS.read(&path)?)?;
     let examples = Examples::parse(&file, env)?;
     let declared = args.source.declaration(context, &folder)?.ok_or_else(|| {
         Error::new("a schema file is no provider to test")

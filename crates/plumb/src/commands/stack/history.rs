@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use plumb_project::{from_json, to_json};
+use plumb_project::from_json;
 use plumb_store::{Page, UpdateRecord};
 use plumb_value::Value;
 use serde_json::{Value as Json, json};
 
 use super::past_keys::PastKeys;
+use crate::commands::config::config_text;
 use crate::context::Context;
 use crate::error::Result;
 use crate::format::FormatArgs;
@@ -21,6 +22,8 @@ const UNREADABLE: &str = "ERROR_UNABLE_TO_DECRYPT";
 
 /// The key of a record's `environment` that only plumb writes.
 pub const WRITER: &str = "plumb.version";
+/// The kind of the records of `stack restore`, which repeat the configuration of the one before.
+pub const RESTORE: &str = "import";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -148,7 +151,7 @@ fn config_value(stored: &Json, keys: Option<&PastKeys>) -> Json {
         };
         value = revealed;
     }
-    let text = value.as_str().map_or_else(|| to_json(&value), str::to_owned);
+    let text = config_text(&value);
     if !matches!(value, Value::Array(_) | Value::Object(_)) {
         return json!({"value": text, "secret": secret});
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use plumb_diag::Diagnostic;
 use plumb_host_policy::Published;
 use plumb_store::{Backend, Integrity, StackFilter, StackRef, StackWriter};
 
@@ -45,7 +46,7 @@ pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result 
     let context = &session.context;
     let provider = args.secrets_provider.filter(|name| !matches!(name.as_str(), "" | "default"));
     provider.as_deref().map(plumb_secrets::check_provider_name).transpose()?;
-    let name = super::either(args.name, flag)?;
+    let name = flag.or_argument(args.name)?;
     let migration = Migration::open(session, args.url, name.name(), args.target.as_deref()).await?;
     let Migration { from, old, new, .. } = &migration;
     if provider.is_some() {
@@ -94,7 +95,14 @@ impl<'a> Migration<'a> {
         };
         if !source.exists(&old).await? {
             let message = format!("no stack named '{old}' found in the backend {from}");
-            return Err(Error::new(message).with_exit(Exit::StackNotFound));
+            let project = Some(old.project().to_owned());
+            let known = source
+                .list(&StackFilter { project, ..Default::default() })
+                .await
+                .unwrap_or_default();
+            let problem =
+                Diagnostic::error(message).suggesting(old.name(), known.iter().map(StackRef::name));
+            return Err(Error::from(problem).with_exit(Exit::StackNotFound));
         }
         let new = StackRef::parse(target.unwrap_or(old.name()), Some(old.project()))?;
         if session.backend.exists(&new).await? {
@@ -180,7 +188,7 @@ impl<'a> Migration<'a> {
         let stack = StackArg { stack: Some(self.new.qualified()) };
         let args = change_secrets_provider::Args { provider };
         change_secrets_provider::run(self.session, &stack, args).await.map_err(|mut error| {
-            let unfinished = plumb_diag::Diagnostic::error("the copy is whole, but has no new key")
+            let unfinished = Diagnostic::error("the copy is whole, but has no new key")
                 .with_hint("run `plumb stack change-secrets-provider`");
             error.diagnostics.push(unfinished);
             error

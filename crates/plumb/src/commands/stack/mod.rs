@@ -3,7 +3,7 @@
 mod change_secrets_provider;
 mod export;
 mod graph;
-mod history;
+pub mod history;
 mod import;
 mod list;
 mod migrate;
@@ -18,7 +18,7 @@ mod show;
 mod tag;
 
 use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::session::{Session, StackArg};
 
 #[derive(clap::Args)]
@@ -64,7 +64,7 @@ enum Command {
     Migrate(migrate::Args),
     /// Give a stack another name, or move it to another project
     Rename(rename::Args),
-    /// Encrypt a stack's secrets with a new passphrase
+    /// Encrypt a stack's secrets with a new passphrase, or a key at a key service
     ChangeSecretsProvider(change_secrets_provider::Args),
     /// Remove a stack and its stack file
     #[command(visible_alias = "rm", alias = "delete")]
@@ -97,18 +97,5 @@ pub async fn run(context: &Context, args: Args) -> Result {
             change_secrets_provider::run(session, stack, args).await
         }
         Command::Remove(args) => remove::run(session, stack, args).await,
-    }
-}
-
-/// For the subcommands that take the stack's name either as an argument or with `--stack`.
-fn either(argument: Option<String>, flag: &StackArg) -> Result<StackArg> {
-    match (argument, flag.name()) {
-        (Some(_), Some(_)) => {
-            Err(Error::new("only one of --stack or argument stack name may be specified, not both"))
-        }
-        // An unset shell variable must not come to mean the selected stack.
-        (Some(name), None) if name.is_empty() => Err(Error::new("stack name must not be empty")),
-        (Some(name), None) => Ok(StackArg { stack: Some(name) }),
-        (None, _) => Ok(flag.clone()),
     }
 }

@@ -29,7 +29,7 @@ pub struct Args {
 
 pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result {
     let context = &session.context;
-    let name = match super::either(args.name, flag)?.name() {
+    let name = match flag.or_argument(args.name)?.name() {
         Some(name) => name.to_owned(),
         None if context.interactive() && !args.yes => {
             prompt::text(context, "Stack name", Some(FIRST_STACK))?

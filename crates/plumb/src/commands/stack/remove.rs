@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use plumb_store::Removal;
 
-use crate::context::env_flag;
 use crate::error::Result;
 use crate::prompt;
 use crate::session::{IfMissing, Session, StackArg};
@@ -28,9 +27,9 @@ pub struct Args {
 }
 
 pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result {
-    let stack = session.stack(&super::either(args.name, flag)?, IfMissing::Fail).await?;
+    let stack = session.stack(&flag.or_argument(args.name)?, IfMissing::Fail).await?;
     let label = stack.label();
-    if !args.yes && !env_flag("PULUMI_SKIP_CONFIRMATIONS") {
+    if !prompt::is_approved(args.yes) {
         let warning = format!("This will permanently remove the '{label}' stack!");
         prompt::confirm_by_typing(&session.context, &warning, &label)?;
     }

@@ -8,6 +8,7 @@ use plumb_checkpoint::{Document, Sealer, has_open_secrets, is_sealed};
 use plumb_state::Snapshot;
 use plumb_store::{Integrity, Page, StackWriter, UpdateRecord, integrity_errors};
 
+use super::history::{RESTORE, WRITER};
 use super::import::forgotten;
 use crate::error::{Error, Result};
 use crate::prompt;
@@ -28,12 +29,8 @@ pub struct Args {
 
 pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result {
     let stack = session.stack(flag, IfMissing::Fail).await?;
-    let writer = stack.lock(args.lock_timeout.unwrap_or_default()).await?;
-    let restored = restore(&stack, &writer, &args).await;
-    session.context.report_all(&writer.take_notices());
-    let released = writer.release().await;
-    restored?;
-    Ok(released?)
+    let timeout = args.lock_timeout.unwrap_or_default();
+    stack.locked_within(timeout, async |writer| restore(&stack, writer, &args).await).await
 }
 
 async fn restore(stack: &Stack, writer: &StackWriter, args: &Args) -> Result {
@@ -141,11 +138,11 @@ fn under_another_key(error: Error, number: u64) -> Error {
 fn record(message: String, latest: &UpdateRecord) -> UpdateRecord {
     let now = Timestamp::now().as_second();
     UpdateRecord {
-        kind: "import".into(),
+        kind: RESTORE.into(),
         start_time: now,
         end_time: now,
         message,
-        environment: [(super::history::WRITER.into(), env!("CARGO_PKG_VERSION").into())].into(),
+        environment: [(WRITER.into(), env!("CARGO_PKG_VERSION").into())].into(),
         config: latest.config.clone(),
         result: "succeeded".into(),
         ..UpdateRecord::default()

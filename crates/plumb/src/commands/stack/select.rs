@@ -13,14 +13,14 @@ pub struct Args {
     /// Create the stack if it does not exist
     #[arg(short, long)]
     create: bool,
-    /// With --create, what encrypts the stack's secrets: `passphrase`
+    /// With --create, what encrypts the stack's secrets: `passphrase`, or the URL of a key at a key service
     #[arg(long, value_name = "PROVIDER")]
     secrets_provider: Option<String>,
 }
 
 pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result {
     session.project()?;
-    let (name, create) = match super::either(args.name, flag)?.name() {
+    let (name, create) = match flag.or_argument(args.name)?.name() {
         Some(name) => (name.to_owned(), args.create),
         None => choose(session).await?,
     };

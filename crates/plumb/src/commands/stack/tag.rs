@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::error::{Error, Result};
+use plumb_diag::Diagnostic;
+
+use crate::error::Result;
 use crate::format::FormatArgs;
 use crate::session::{IfMissing, Session, Stack, StackArg};
 use crate::table::Table;
@@ -32,9 +34,11 @@ pub async fn run(session: &Arc<Session>, flag: &StackArg, args: Args) -> Result 
     let stack = session.stack(flag, IfMissing::Fail).await?;
     match args.command {
         Command::Get { name } => {
-            let value = session.backend.tags(&stack.name).await?.remove(&name);
-            let missing = || format!("stack tag '{name}' not found for stack '{}'", stack.label());
-            context.outln(value.ok_or_else(|| Error::new(missing()))?);
+            let tags = session.backend.tags(&stack.name).await?;
+            context.outln(tags.get(&name).ok_or_else(|| {
+                let message = format!("stack tag '{name}' not found for stack '{}'", stack.label());
+                Diagnostic::error(message).suggesting(&name, tags.keys())
+            })?);
         }
         Command::List(format) if format.is_json() => {
             context.out_json(&session.backend.tags(&stack.name).await?)?;

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use plumb_checkpoint::{Sealer, has_open_secrets};
 use plumb_state::Snapshot;
 
-use crate::context::{Context, env_flag};
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::prompt;
 use crate::session::{IfMissing, Session, Stack, StackArg};
@@ -93,7 +93,7 @@ impl EditArgs {
     }
 
     fn approved(&self) -> bool {
-        self.yes || env_flag("PULUMI_SKIP_CONFIRMATIONS")
+        prompt::is_approved(self.yes)
     }
 
     /// Like Pulumi, it asks only where somebody can answer: scripts run these without `--yes`.

@@ -9,7 +9,7 @@ use plumb_store::{Integrity, StackWriter};
 use plumb_value::Urn;
 
 use super::{locate, remove, transfer};
-use crate::context::{Context, env_flag};
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::prompt;
 use crate::session::{IfMissing, Session, Stack, StackArg};
@@ -97,7 +97,7 @@ async fn relocate(
     let source_sealer = super::sealer(source.stack, &source.snapshot).await?;
 
     context.out(plan);
-    let approved = args.yes || env_flag("PULUMI_SKIP_CONFIRMATIONS");
+    let approved = prompt::is_approved(args.yes);
     if !approved && !prompt::confirm(context, "Do you want to perform this move?")? {
         context.outln("Confirmation denied, not proceeding with the state move");
         return Ok(());

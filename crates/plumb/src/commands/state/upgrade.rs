@@ -3,7 +3,7 @@
 use plumb_diag::Diagnostic;
 use plumb_store::LegacyStack;
 
-use crate::context::{Context, env_flag};
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::prompt;
 use crate::session::{BackendUrl, ProjectFile, legacy_stacks};
@@ -19,7 +19,7 @@ pub async fn run(context: &Context, args: Args) -> Result {
     let url = BackendUrl::resolve(context, ProjectFile::find(context)?.as_ref())?;
     let stacks = legacy_stacks(context, &url).await?;
     let question = "Upgrade the backend? Old versions of Pulumi cannot read the new layout";
-    let approved = args.yes || env_flag("PULUMI_SKIP_CONFIRMATIONS") || stacks.is_empty();
+    let approved = prompt::is_approved(args.yes) || stacks.is_empty();
     if !approved && !prompt::confirm(context, question)? {
         context.outln("Upgrade cancelled");
         return Ok(());

@@ -1,3 +1,5 @@
+use plumb_testkit::{Json, json};
+
 use super::*;
 
 const PROGRAM: &str = r#"
@@ -57,4 +59,24 @@ fn a_wrong_passphrase_stops_an_update_before_any_change_but_not_a_preview_withou
     assert_eq!((sandbox.read("a.txt").as_str(), locks(&sandbox)), ("one", 0));
     sandbox.unset_env("PULUMI_CONFIG_PASSPHRASE");
     sandbox.ok(&["preview"]).stdout_has("1 to update");
+}
+
+#[test]
+fn a_log_masks_the_secrets_of_the_state_but_not_the_names_in_a_providers_copy_of_the_inputs() {
+    let sandbox = project("");
+    sandbox.ok(&["stack", "init", "dev"]);
+    let secret = |value: Json| {
+        use plumb_value::signature::{KEY, SECRET};
+        json!({KEY: SECRET, "plaintext": value.to_string()})
+    };
+    let resource = json!({
+        "urn": "urn:pulumi:dev::demo::my:index:Site::website", "type": "my:index:Site", "custom": false,
+        "inputs": {"name": "website", "token": secret(json!("quince-token"))},
+        "outputs": {"__inputs": secret(json!({"name": "website", "token": "quince-token"}))},
+    });
+    let state = json!({"version": 3, "deployment": {"resources": [resource]}});
+    sandbox.plumb(&["stack", "import"]).stdin(state.to_string()).run().succeeds();
+    let why = |name| sandbox.run(&["why", name, "-v", "1", "--logtostderr"]).fails();
+    why("webiste").says("did you mean `website`?");
+    why("quince-token").says("[secret]").never_says("quince");
 }

@@ -127,28 +127,8 @@ fn a_terraform_plan_shows_documents_by_structure_and_finds_drift() {
     sandbox.run(&["drift"]).exits_with(7).says("remote_deleted");
 }
 
-#[test]
-fn a_value_that_another_stack_changed_follows_from_the_reference() {
-    let sandbox = plumb_testkit::Sandbox::new(env!("CARGO_BIN_EXE_plumb"));
-    let deploy_base = |zone: &str| {
-        let program = format!("name: base\nruntime: yaml\noutputs: {{zone: {zone}}}\n");
-        sandbox.write("base/Pulumi.yaml", program);
-        sandbox.ok(&["-C", "base", "up", "--yes", "--skip-preview"]);
-    };
-    deploy_base("north");
-    sandbox.program(
-        r#"resources:
-  base: {type: 'pulumi:pulumi:StackReference', properties: {name: organization/base/dev}}
-  note: {type: 'host:File', properties: {path: note, content: '${base.outputs["zone"]}'}}
-"#,
-    );
-    sandbox.ok(&["up", "--yes", "--skip-preview"]);
-    deploy_base("south");
-    sandbox.ok(&["preview"]).says("# follows from base").never_says("your edit");
-}
-
-#[test]
-fn why_tells_what_a_stack_reference_has_read_anew() {
+/// `note` holds an output of the stack `base`, which has changed since.
+fn behind_its_base() -> Sandbox {
     let sandbox = Sandbox::new(env!("CARGO_BIN_EXE_plumb"));
     let deploy_base = |zone: &str| {
         let outputs = format!("{{zone: {zone}, key: {{'fn::secret': quince-{zone}}}}}");
@@ -165,6 +145,17 @@ fn why_tells_what_a_stack_reference_has_read_anew() {
     );
     sandbox.ok(&["up", "--yes", "--skip-preview"]);
     deploy_base("south");
+    sandbox
+}
+
+#[test]
+fn a_value_that_another_stack_changed_follows_from_the_reference() {
+    behind_its_base().ok(&["preview"]).says("# follows from base").never_says("your edit");
+}
+
+#[test]
+fn why_tells_what_a_stack_reference_has_read_anew() {
+    let sandbox = behind_its_base();
     for name in ["base", "note"] {
         (sandbox.ok(&["why", name]))
             .says("# what it reads has changed (remote_changed)")

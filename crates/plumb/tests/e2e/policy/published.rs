@@ -95,3 +95,12 @@ fn packs_travel_as_bytes_through_a_bucket_and_a_database() {
         std::fs::remove_dir_all(sandbox.pulumi_home().join("plumb/policies")).unwrap();
     }
 }
+
+#[test]
+fn the_variable_that_skips_confirmations_stands_for_yes_in_a_removal() {
+    let mut sandbox = project("");
+    enforce(&sandbox);
+    run(&sandbox, "policy disable rules").succeeds();
+    sandbox.set_env("PULUMI_SKIP_CONFIRMATIONS", "true");
+    run(&sandbox, "policy rm rules 1.0.0").succeeds().says("Removed rules 1.0.0");
+}

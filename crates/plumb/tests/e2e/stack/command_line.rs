@@ -99,3 +99,11 @@ fn a_closed_pipe_is_no_error_and_a_failed_write_is_one() {
         assert!(String::from_utf8_lossy(&full.stderr).contains("cannot write to standard output"));
     }
 }
+
+#[test]
+fn an_empty_name_does_not_cancel_the_selected_stack() {
+    let sandbox = plumb_testkit::Sandbox::new(env!("CARGO_BIN_EXE_plumb"));
+    sandbox.program("");
+    sandbox.ok(&["stack", "init", "dev"]);
+    sandbox.run(&["cancel", "", "--yes"]).fails().says("stack name must not be empty");
+}

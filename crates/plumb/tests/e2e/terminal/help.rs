@@ -73,3 +73,19 @@ fn a_mistyped_word_gets_a_suggestion() {
         sandbox.run(&Vec::from_iter(line.split(' '))).fails().never_says("did you mean");
     }
 }
+
+#[test]
+fn a_stack_elsewhere_a_tag_and_terraforms_commands_get_a_suggestion_too() {
+    let sandbox = project("");
+    sandbox.ok(&["stack", "tag", "set", "owner", "ann"]);
+    for (line, meant) in [
+        ("preview --all -s dve", "`dev`"),
+        ("stack migrate file://../backend dve", "`dev`"),
+        ("stack tag get ownr", "`owner`"),
+        ("state show a", "'plumb state get'"),
+        ("force-unlock", "'plumb cancel'"),
+    ] {
+        let output = sandbox.run(&Vec::from_iter(line.split(' ')));
+        output.fails().says(&format!("did you mean {meant}?"));
+    }
+}

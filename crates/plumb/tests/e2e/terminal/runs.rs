@@ -69,3 +69,22 @@ fn a_plan_fits_a_narrow_terminal_and_a_long_one_keeps_its_deletes_in_sight() {
     assert_eq!(plan.matches("your edit").count(), 59);
     sandbox.ok(&["preview"]).never_says("Among").says("\"a\" => \"b\"  # your edit");
 }
+
+#[test]
+fn progress_with_no_step_names_the_provider_or_the_program() {
+    let mut sandbox = project("resources:\n  a: {type: slow:Thing}\n");
+    let script = "#!/bin/sh\nuntil test -e started; do sleep 0.1; done\n";
+    sandbox.write_script(sandbox.bin().join("pulumi-resource-slow"), script);
+    let mut preview = in_terminal(&sandbox, 80, "preview --color never").spawn();
+    preview.wait_for_output("s for the provider slow to start\r");
+    sandbox.write("started", "");
+    preview.wait().exits_with(1);
+
+    sandbox.node_project(
+        "const poll = setInterval(() => require('fs').existsSync('go') && clearInterval(poll), 50);",
+    );
+    let mut preview = in_terminal(&sandbox, 80, "preview --color never").spawn();
+    preview.wait_for_output("s for the program\r");
+    sandbox.write("go", "");
+    preview.wait().succeeds();
+}

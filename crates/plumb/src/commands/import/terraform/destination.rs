@@ -28,12 +28,9 @@ impl Destination<'_> {
             return Err(Error::new(format!("{} exists, and is not overwritten", path.display()))
                 .with_hint("move it away, or give --out another name"));
         }
-        let main = project.dir.join(project.settings.main.as_deref().unwrap_or_default());
-        let folder = main.ancestors().find(|path| path.is_dir()).unwrap_or(&project.dir);
-        let is_yaml = (project.settings.runtime.as_ref())
-            .is_some_and(|it| it.name == "yaml" && !it.options.contains_key("compiler"));
+        let folder = project.program_folder();
         let written_in = std::path::absolute(path)?.with_file_name("").canonicalize()?;
-        let is_program = is_yaml
+        let is_program = project.is_plain_yaml()
             && path.ends_with("Main.yaml")
             && written_in == folder.canonicalize()?
             && !folder.join("Main.json").exists();

@@ -11,8 +11,8 @@ use plumb_value::Value;
 
 use super::assemble::Adoption;
 use super::packages::Packages;
+use crate::commands::config::config_text;
 use crate::commands::deploy::Deployment;
-use crate::commands::deploy::adoption::config_text;
 use crate::error::Result;
 
 /// A difference is no reason to refuse: a newer provider may plan one, and only an edit of the

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use plumb_diag::{Diagnostic, Diagnostics, SourceFile};
 use plumb_host_tf::TerraformLauncher;
+use plumb_limits::Limit;
 use plumb_model::{PackageDeclaration, PackageSpec, TERRAFORM_PLUGIN};
 use plumb_ports::{Launcher, Log};
 use plumb_tf_registry::{Address, BINARY_PREFIX, locked_by_terraform};
@@ -12,6 +13,7 @@ use plumb_tf_state::State;
 use plumb_value::Segment;
 use plumb_yaml::{Data, Document};
 
+use crate::commands::plugin::is_path;
 use crate::error::Result;
 use crate::files::{self, Readers};
 use crate::session::ProjectFile;
@@ -94,7 +96,7 @@ impl Packages {
             return Ok(());
         }
         let name = project.path.display().to_string();
-        let decoded = plumb_diag::decode(&name, fs_err::read(&project.path)?)?;
+        let decoded = plumb_diag::decode(&name, Limit::SETTINGS.read(&project.path)?)?;
         let mut document = Document::parse(&SourceFile::new(name, decoded.text))?;
         for PackageDeclaration { name, source, parameters, .. } in &self.added {
             let parameters = Data::List(parameters.iter().cloned().map(Data::String).collect());
@@ -114,7 +116,7 @@ impl Packages {
 fn provides(declared: &PackageDeclaration, address: &Address) -> bool {
     let names_it = |parameter: &String| {
         let binary = parameter.rsplit('/').next().and_then(|file| file.strip_prefix(BINARY_PREFIX));
-        match binary.filter(|_| parameter.starts_with(['.', '/'])) {
+        match binary.filter(|_| is_path(parameter)) {
             Some(binary) => binary.split(['_', '.']).next() == Some(&address.name),
             None => Address::parse(parameter).is_ok_and(|other| other.is_same_provider(address)),
         }

@@ -15,7 +15,7 @@ use plumb_tf_state::{Provider, State};
 use plumb_value::{PropertyMap, TypeToken, Urn, Value};
 
 use super::packages::Packages;
-use crate::commands::deploy::adoption::config_text;
+use crate::commands::config::config_text;
 use crate::error::{Error, Result};
 
 pub struct Running {
