@@ -100,9 +100,11 @@ fn of_zip(file: File, visit: &mut Visit) -> io::Result<()> {
     let mut archive = zip::ZipArchive::new(BufReader::new(file))?;
     let mut total = 0_u64;
     for index in 0..archive.len() {
+        total = total.saturating_add(archive.by_index_raw(index)?.size());
+    }
+    Limit::ARCHIVE.admit_unpacked(total)?;
+    for index in 0..archive.len() {
         let mut member = archive.by_index(index)?;
-        total = total.saturating_add(member.size());
-        Limit::ARCHIVE.admit_unpacked(total)?;
         let folder_mode = member.unix_mode().is_some_and(|mode| mode & 0o170_000 == 0o040_000);
         if !folder_mode && !member.name_raw().ends_with(b"/") {
             visit(&clean(member.name_raw()), member.size(), &mut member)?;

@@ -118,7 +118,13 @@ fn unzip(archive: impl Read + io::Seek, into: &Path, limit: Limit) -> io::Result
     if archive.len() > MOST_ENTRIES {
         return Err(io::Error::other(format!("the archive has over {MOST_ENTRIES} entries")));
     }
-    let mut total = 0_u64;
+    // The sizes that the entries claim spare the unpacking, but they may be a lie.
+    let mut claimed = 0_u64;
+    for index in 0..archive.len() {
+        claimed = claimed.saturating_add(archive.by_index_raw(index).map_err(damaged)?.size());
+    }
+    limit.admit_unpacked(claimed)?;
+    let mut total = 0;
     for index in 0..archive.len() {
         let entry = archive.by_index(index).map_err(damaged)?;
         let Some(name) = entry.enclosed_name().filter(|_| !entry.is_symlink()) else {
@@ -132,8 +138,6 @@ fn unzip(archive: impl Read + io::Seek, into: &Path, limit: Limit) -> io::Result
         }
         let (path, mode) = (into.join(name), entry.unix_mode().unwrap_or(0o644));
         fs_err::create_dir_all(path.parent().unwrap_or(into))?;
-        // The size that the entry claims spares the unpacking, but it may be a lie.
-        limit.admit_unpacked(total.saturating_add(entry.size()))?;
         total += write_file(&mut entry.take(limit.bytes() - total + 1), &path, mode)?;
         limit.admit_unpacked(total)?;
     }
@@ -172,5 +176,19 @@ mod tests {
             let message = unzip_one(name, size, is_link).unwrap_err().to_string();
             assert!(message.contains(expected), "{message}");
         }
+    }
+
+    #[test]
+    fn entries_that_are_too_large_together_are_refused_before_any_is_written() {
+        let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for name in ["a", "b"] {
+            writer.start_file(name, SimpleFileOptions::default()).unwrap();
+            writer.write_all(&[0; 600]).unwrap();
+        }
+        let root = tempfile::tempdir().unwrap();
+        let error =
+            unzip(writer.finish().unwrap(), root.path(), Limit::new(1000, "a test")).unwrap_err();
+        assert!(error.to_string().contains("larger than 1000 bytes"), "{error}");
+        assert_eq!(hashes::files_in(root.path()).unwrap(), [] as [PathBuf; 0]);
     }
 }
