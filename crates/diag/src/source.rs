@@ -2,6 +2,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+/// Above every limit on a file's size. A large program has millions of spans, so they are small.
+const MAX_OFFSET: usize = u32::MAX as usize;
+
 /// The text of a file that diagnostics can point into.
 pub struct SourceFile {
     name: String,
@@ -32,9 +35,9 @@ impl SourceFile {
 
     /// A span of byte offsets, moved into the text and onto character boundaries.
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
-        let start = self.text.floor_char_boundary(range.start);
-        let end = self.text.floor_char_boundary(range.end).max(start);
-        Span { file: Arc::clone(self), range: start..end }
+        let place = |offset: usize| self.text.floor_char_boundary(offset.min(MAX_OFFSET)) as u32;
+        let start = place(range.start);
+        Span { file: Arc::clone(self), start, end: place(range.end).max(start) }
     }
 
     /// The position at a line and a byte column, both counted from 1.
@@ -70,7 +73,8 @@ impl SourceFile {
 #[derive(Clone)]
 pub struct Span {
     file: Arc<SourceFile>,
-    range: Range<usize>,
+    start: u32,
+    end: u32,
 }
 
 impl Span {
@@ -79,7 +83,7 @@ impl Span {
     }
 
     pub fn range(&self) -> Range<usize> {
-        self.range.clone()
+        self.start as usize..self.end as usize
     }
 
     pub fn text(&self) -> &str {
@@ -87,12 +91,12 @@ impl Span {
     }
 
     pub fn line(&self) -> usize {
-        self.file.line_starts().partition_point(|start| *start <= self.range.start)
+        self.file.line_starts().partition_point(|start| *start <= self.range().start)
     }
 
     /// Counted in characters, from 1.
     pub fn column(&self) -> usize {
-        self.file.text[self.line_range().start..self.range.start].chars().count() + 1
+        self.file.text[self.line_range().start..self.range().start].chars().count() + 1
     }
 
     /// The span's first line, without its line feed.
@@ -104,7 +108,7 @@ impl Span {
 
 impl PartialEq for Span {
     fn eq(&self, other: &Self) -> bool {
-        self.range == other.range && self.file.name == other.file.name
+        self.range() == other.range() && self.file.name == other.file.name
     }
 }
 

@@ -8,7 +8,7 @@ use plumb_diag::{SourceFile, Span};
 
 use crate::Linked;
 use crate::link::Target;
-use crate::syntax::{ItemKind, collect_spans};
+use crate::syntax::collect_spans;
 
 /// Sorted and disjoint ranges, by file.
 pub(crate) struct Concealed(Vec<(Arc<SourceFile>, Vec<Range<usize>>)>);
@@ -23,8 +23,8 @@ impl Concealed {
             let item = &template.items[index];
             let mut spans = by_schema.remove(&index).unwrap_or_default();
             spans.extend(item.secrets.iter().cloned());
-            if feeds_secret[index] && !matches!(item.kind, ItemKind::Resource(_)) {
-                collect_spans(&item.node, &mut spans);
+            if let Some(node) = item.node.as_ref().filter(|_| feeds_secret[index]) {
+                collect_spans(node, &mut spans);
             }
             if spans.is_empty() {
                 continue;

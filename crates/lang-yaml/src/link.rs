@@ -146,6 +146,20 @@ impl ConfigDeclaration {
     }
 }
 
+/// The items that this one reads, once for each use.
+pub(crate) fn dependencies_of<'a>(
+    item: &Item,
+    targets: &'a [Target],
+    bindings: &'a [Binding],
+) -> impl Iterator<Item = usize> + use<'a> {
+    let mentioned = targets[item.mentions.clone()].iter().filter_map(|target| match target {
+        Target::Item(index) => Some(*index),
+        _ => None,
+    });
+    let bindings = bindings[item.token_uses.clone()].iter();
+    mentioned.chain(bindings.filter_map(|binding| binding.default_provider))
+}
+
 fn is_named(item: &Item) -> bool {
     matches!(item.kind, ItemKind::Config(_) | ItemKind::Variable(_) | ItemKind::Resource(_))
 }
@@ -304,16 +318,8 @@ impl<'a> Linker<'a> {
         let is_requirement =
             |index: &usize| matches!(items[*index].kind, ItemKind::RequiredVersion(_));
         let is_resource = |index: &usize| matches!(items[*index].kind, ItemKind::Resource(_));
-        let dependencies_of = |item: &Item| {
-            let mentioned =
-                targets[item.mentions.clone()].iter().filter_map(|target| match target {
-                    Target::Item(index) => Some(*index),
-                    _ => None,
-                });
-            let bindings = self.bindings[item.token_uses.clone()].iter();
-            mentioned.chain(bindings.filter_map(|binding| binding.default_provider)).collect()
-        };
-        let dependencies: Vec<Vec<usize>> = items.iter().map(dependencies_of).collect();
+        let of_item = |item| dependencies_of(item, targets, &self.bindings).collect();
+        let dependencies: Vec<Vec<usize>> = items.iter().map(of_item).collect();
         let all = 0..items.len();
         let roots =
             all.clone().filter(is_requirement).chain(all.clone().filter(is_resource)).chain(all);

@@ -11,7 +11,8 @@ use crate::Linked;
 use crate::check::Findings;
 use crate::datum::Datum;
 use crate::eval::{Answer, Attempt, Planned, Product, Question};
-use crate::syntax::ItemKind;
+use crate::link::dependencies_of;
+use crate::syntax::{Item, ItemKind};
 
 /// Something that the driver must do, and then [answer](Evaluation::answer). Effects may overlap,
 /// but requests are to be sent in the order given.
@@ -50,6 +51,8 @@ pub struct Evaluation<'a> {
     findings: Option<Findings>,
     root: Option<Urn>,
     values: Vec<Option<Datum>>,
+    /// How often each value is still to be read. Then it is dropped.
+    reads_left: Vec<usize>,
     blockers: Vec<usize>,
     /// Resources come after all else that is ready, so that a variable delays none of them.
     ready: BinaryHeap<Reverse<(bool, usize)>>,
@@ -94,6 +97,7 @@ impl<'a> Evaluation<'a> {
             findings,
             root: None,
             values: vec![None; count],
+            reads_left: program.graph.dependents.iter().map(Vec::len).collect(),
             blockers: program.graph.dependency_counts.clone(),
             ready: BinaryHeap::new(),
             waiting: BTreeMap::new(),
@@ -196,6 +200,7 @@ impl<'a> Evaluation<'a> {
             let value = findings.note(self.program, index, product, secrets);
             return self.settle(index, value);
         }
+        self.release_values_read_by(item);
         match product {
             _ if failed => {}
             Product::Value(value) => self.settle(index, value),
@@ -203,6 +208,15 @@ impl<'a> Evaluation<'a> {
             Product::Resource(registration, planned) => {
                 self.registering.insert(index, planned);
                 self.request(Purpose::Resource(index), Request::Register(registration));
+            }
+        }
+    }
+
+    fn release_values_read_by(&mut self, item: &Item) {
+        for read in dependencies_of(item, &self.program.targets, &self.program.bindings) {
+            self.reads_left[read] = self.reads_left[read].saturating_sub(1);
+            if self.reads_left[read] == 0 {
+                self.values[read] = None;
             }
         }
     }

@@ -14,7 +14,9 @@ impl Linked {
     /// and the config keys that it reads, directly or through variables.
     pub fn origin(&self, declaration: &Span, path: &PropertyPath) -> Option<(Span, Vec<String>)> {
         let item = self.template.items.iter().find(|item| item.span == *declaration)?;
-        let properties = item.node.get("properties")?;
+        let mut resources = self.template.resources.as_ref()?.as_mapping()?.iter();
+        let resource = resources.find(|entry| entry.key.span() == declaration)?;
+        let properties = resource.value.get("properties")?;
         let node = (0..=path.0.len()).rev().find_map(|length| properties.at(&path.0[..length]))?;
         // A key that the program leaves out is not caused by the keys beside it.
         let is_left_out = properties.at(&path.0).is_none()

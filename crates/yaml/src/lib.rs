@@ -3,6 +3,7 @@
 mod document;
 mod emit;
 mod events;
+mod fold;
 mod json;
 mod node;
 mod parse;

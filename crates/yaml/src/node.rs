@@ -4,6 +4,7 @@ use std::sync::Arc;
 use plumb_diag::Span;
 use plumb_value::{Segment, Value};
 
+use crate::fold::Fold;
 use crate::{Scalar, Style};
 
 /// A piece of a document, with aliases and merge keys already resolved. Cloning it is cheap.
@@ -11,22 +12,39 @@ use crate::{Scalar, Style};
 pub struct Node {
     pub(crate) content: Content,
     pub(crate) span: Span,
-    pub(crate) tag: Option<Arc<str>>,
-    pub(crate) alias: bool,
+    /// Apart, since few nodes have any and a large program has a million nodes.
+    pub(crate) marks: Option<Arc<Marks>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Marks {
+    pub tag: Option<Arc<str>>,
+    pub is_root: bool,
+    pub is_alias: bool,
+    /// On a key that came from another mapping through `<<`.
+    pub is_merged: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Content {
-    Scalar { text: Text, style: Style },
-    Sequence { items: Arc<[Node]>, flow: bool },
-    Mapping { entries: Arc<[Entry]>, flow: bool },
-}
-
-/// Most scalars are a slice of the file, and then cost no allocation.
-#[derive(Clone, Debug)]
-pub(crate) enum Text {
-    Source(Range<usize>),
-    Unescaped(Arc<str>),
+    /// Most scalars are a slice of the file, and then cost no allocation.
+    Slice {
+        range: Range<usize>,
+        style: Style,
+    },
+    Unescaped {
+        text: Arc<str>,
+        style: Style,
+    },
+    Sequence {
+        items: Arc<[Node]>,
+        flow: bool,
+    },
+    Mapping {
+        entries: Arc<[Entry]>,
+        flow: bool,
+    },
+    Folded(Arc<Fold>),
 }
 
 /// What a node holds.
@@ -40,11 +58,10 @@ pub enum View<'a> {
 
 /// One key of a mapping. The key is always a scalar.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Entry {
     pub key: Node,
     pub value: Node,
-    /// Whether it came from another mapping through `<<`.
-    pub(crate) merged: bool,
 }
 
 impl Entry {
@@ -52,9 +69,27 @@ impl Entry {
     pub fn name(&self) -> &str {
         self.key.text().unwrap_or_default()
     }
+
+    /// Whether it came from another mapping through `<<`.
+    pub(crate) fn is_merged(&self) -> bool {
+        self.key.marks.as_ref().is_some_and(|marks| marks.is_merged)
+    }
 }
 
 impl Node {
+    pub(crate) fn new(content: Content, span: Span, tag: Option<Arc<str>>) -> Self {
+        let marks = tag.is_some().then(|| Arc::new(Marks { tag, ..Marks::default() }));
+        Node { content, span, marks }
+    }
+
+    pub(crate) fn marks_mut(&mut self) -> &mut Marks {
+        Arc::make_mut(self.marks.get_or_insert_default())
+    }
+
+    pub(crate) fn is_alias(&self) -> bool {
+        self.marks.as_ref().is_some_and(|marks| marks.is_alias)
+    }
+
     /// Where the node is written. For an alias that is the `*name`; its children point at the anchor.
     pub fn span(&self) -> &Span {
         &self.span
@@ -62,20 +97,19 @@ impl Node {
 
     /// An explicit tag, spelled `!!str` for the standard ones and `!Name` for local ones.
     pub fn tag(&self) -> Option<&str> {
-        self.tag.as_deref()
+        self.marks.as_ref()?.tag.as_deref()
     }
 
     pub fn view(&self) -> View<'_> {
+        let scalar = |text, style| View::Scalar(Scalar { text, style, tag: self.tag() });
         match &self.content {
-            Content::Scalar { text, style } => {
-                let text = match text {
-                    Text::Source(range) => &self.span.file().text()[range.clone()],
-                    Text::Unescaped(text) => text,
-                };
-                View::Scalar(Scalar { text, style: *style, tag: self.tag() })
+            Content::Slice { range, style } => {
+                scalar(&self.span.file().text()[range.clone()], *style)
             }
+            Content::Unescaped { text, style } => scalar(text, *style),
             Content::Sequence { items, .. } => View::Sequence(items),
             Content::Mapping { entries, .. } => View::Mapping(entries),
+            Content::Folded(fold) => fold.open(self.span.file()).view(),
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use granit_parser::{Event, ScalarKind, StructureStyle, Tag};
 use plumb_diag::{Diagnostic, Diagnostics, SourceFile};
 
-use crate::node::{Content, Text};
+use crate::node::Content;
 use crate::{Entry, Node, Style, View, events, syntax_error};
 
 /// Bounds the recursion of everything that walks a tree, aliases expanded.
@@ -40,7 +40,9 @@ fn build(mut builder: Builder) -> Result<Node, Diagnostics> {
         return Err(builder.problems);
     }
     let empty = || builder.scalar("".into(), Style::Plain, None, 0..0);
-    Ok(builder.root.clone().unwrap_or_else(empty))
+    let mut root = builder.root.clone().unwrap_or_else(empty);
+    root.marks_mut().is_root = true;
+    Ok(root)
 }
 
 struct Builder<'a> {
@@ -136,12 +138,12 @@ impl<'a> Builder<'a> {
         let span = self.file.span(if omitted { range.start..range.start } else { range });
         let start = span.range().start + usize::from(style != Style::Plain);
         let inside = start..start + value.len();
-        let text = match source.get(inside.clone()) {
-            _ if omitted => Text::Source(0..0),
-            Some(slice) if slice == value => Text::Source(inside),
-            _ => Text::Unescaped(value.into()),
+        let content = match source.get(inside.clone()) {
+            _ if omitted => Content::Slice { range: 0..0, style },
+            Some(slice) if slice == value => Content::Slice { range: inside, style },
+            _ => Content::Unescaped { text: value.into(), style },
         };
-        Node { content: Content::Scalar { text, style }, span, tag, alias: false }
+        Node::new(content, span, tag)
     }
 
     /// The parser starts a list that is level with its key after the first dash, not at it.
@@ -159,7 +161,7 @@ impl<'a> Builder<'a> {
 
     fn alias(&mut self, anchor: usize, range: Range<usize>) -> Result<(), Diagnostic> {
         let span = self.file.span(range.clone());
-        let Some((target, size)) = self.anchors.get(&anchor).cloned() else {
+        let Some((mut target, size)) = self.anchors.get(&anchor).cloned() else {
             return Err(
                 Diagnostic::error("this alias lies inside the value that it names").at(span)
             );
@@ -177,7 +179,9 @@ impl<'a> Builder<'a> {
                 .at(span)
                 .with_hint("look for anchors that repeat other aliases many times"));
         }
-        self.add(Node { span, alias: true, ..target }, size, 0)
+        target.span = span;
+        target.marks_mut().is_alias = true;
+        self.add(target, size, 0)
     }
 
     fn check_depth(&self, more: usize, range: &Range<usize>) -> Result<(), Diagnostic> {
@@ -200,7 +204,7 @@ impl<'a> Builder<'a> {
         } else {
             (Content::Sequence { items: children.into(), flow }, "!!seq")
         };
-        let node = Node { content, span, tag, alias: false };
+        let node = Node::new(content, span, tag);
         if node.tag().is_some_and(|tag| tag.starts_with("!!") && tag != standard_tag) {
             self.report_misfit(&node);
         }
@@ -236,7 +240,7 @@ impl<'a> Builder<'a> {
         let mut children = children.into_iter();
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             if key.as_scalar().is_some() {
-                entries.push(Entry { key, value, merged: false });
+                entries.push(Entry { key, value });
             } else {
                 let problem = Diagnostic::error(format!("a key must be text, not {}", key.kind()))
                     .with_hint("quote text that starts with `{` or `[`");
@@ -281,8 +285,10 @@ impl<'a> Builder<'a> {
                     self.problems.push(Diagnostic::error(problem).at(source.span.clone()));
                     continue;
                 };
-                let new = inherited.iter().filter(|entry| taken.insert(entry.name()));
-                entries.extend(new.map(|entry| Entry { merged: true, ..entry.clone() }));
+                for mut new in inherited.iter().filter(|it| taken.insert(it.name())).cloned() {
+                    new.key.marks_mut().is_merged = true;
+                    entries.push(new);
+                }
             }
         }
         entries

@@ -175,7 +175,7 @@ impl<'a> Splicer<'a> {
     fn slots(&self, parent: &'a Node) -> Vec<Slot<'a>> {
         match parent.view() {
             View::Scalar(_) => Vec::new(),
-            View::Mapping(entries) => (entries.iter().filter(|entry| !entry.merged))
+            View::Mapping(entries) => (entries.iter().filter(|entry| !entry.is_merged()))
                 .map(|entry| Slot {
                     start: entry.key.span.range().start,
                     key: Some(&entry.key),
@@ -388,7 +388,7 @@ fn is_edited_within(node: &Node, change: Change<'_>) -> bool {
         View::Mapping(entries) => entries.len(),
     };
     let empties = change.new.is_none() && change.path.len() == 1 && written == 1;
-    !node.alias && !change.path.is_empty() && written > 0 && !empties
+    !node.is_alias() && !change.path.is_empty() && written > 0 && !empties
 }
 
 fn is_block(node: &Node) -> bool {
@@ -401,8 +401,8 @@ fn is_block(node: &Node) -> bool {
 /// How far the file indents one level.
 fn indent_step(root: &Node) -> usize {
     let nested = root.as_mapping().unwrap_or_default().iter().find(|entry| {
-        !entry.merged
-            && !entry.value.alias
+        !entry.is_merged()
+            && !entry.value.is_alias()
             && entry.value.as_mapping().is_some()
             && is_block(&entry.value)
     });

@@ -28,6 +28,8 @@ pub struct Template {
     pub(crate) items: Vec<Item>,
     pub(crate) mentions: Vec<Mention>,
     pub(crate) token_uses: Vec<TokenUse>,
+    /// The section as it is written, folded.
+    pub(crate) resources: Option<Node>,
     pub(crate) files: Vec<Arc<SourceFile>>,
     pub(crate) problems: Diagnostics,
 }
@@ -40,8 +42,8 @@ pub(crate) struct Item {
     pub kind: ItemKind,
     pub mentions: Range<usize>,
     pub token_uses: Range<usize>,
-    /// The text of the value and, past an alias, of its anchor.
-    pub node: Node,
+    /// The text of the value and, past an alias, of its anchor. Not kept for a resource.
+    pub node: Option<Box<Node>>,
     /// The parts that are secret whatever a schema says.
     pub secrets: Vec<Span>,
 }
@@ -108,13 +110,14 @@ impl Parser {
     fn item(&mut self, name: &str, entry: &Entry, read: impl FnOnce(&mut Self) -> ItemKind) {
         let first = (self.template.mentions.len(), self.template.token_uses.len());
         let kind = read(self);
+        let node = (!matches!(kind, ItemKind::Resource(_))).then(|| entry.value.clone().into());
         self.template.items.push(Item {
             name: name.to_owned(),
             span: entry.key.span().clone(),
             kind,
             mentions: first.0..self.template.mentions.len(),
             token_uses: first.1..self.template.token_uses.len(),
-            node: entry.value.clone(),
+            node,
             secrets: std::mem::take(&mut self.secrets),
         });
     }

@@ -276,7 +276,7 @@ impl Parser {
                 })),
                 mentions: 0..0,
                 token_uses: token_use..token_use + 1,
-                node,
+                node: None,
                 secrets: Vec::new(),
             });
         }

@@ -59,7 +59,13 @@ impl Template {
             parser
                 .item(entry.name(), entry, |parser| ItemKind::Variable(parser.expr(&entry.value)));
         }
-        for entry in parser.entries_of(section("resources")) {
+        parser.template.resources = section("resources")
+            .and_then(|entry| root.folded(entry.name()).get(entry.name()).cloned());
+        let resources = parser.entries_of(section("resources"));
+        // With room for the outputs, since growing would copy them all.
+        parser.template.items.reserve(resources.len() * 2);
+        parser.template.token_uses.reserve(resources.len());
+        for entry in resources {
             parser.resource(entry);
         }
         for entry in parser.entries_of(section("outputs")) {
