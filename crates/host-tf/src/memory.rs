@@ -31,6 +31,8 @@ impl Digest {
 pub(crate) struct Memory {
     /// Validation depends on the configuration alone, so resources share its answers.
     pub validations: Mutex<HashMap<Digest, Arc<OnceCell<Vec<wire::Diagnostic>>>>>,
+    /// Configurations that drew no comment, as nearly all do, leave `validations` for this.
+    pub faultless: Mutex<HashSet<Digest>>,
     /// States that the provider has just read, or that its upgrade left as they were.
     pub current_states: Mutex<HashSet<Digest>>,
     /// From the preview of a create, for the create itself.

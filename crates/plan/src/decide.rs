@@ -208,7 +208,7 @@ impl Run {
 }
 
 /// Assets are equal by content, but a provider must hear where the content is now.
-fn is_identical(a: &PropertyMap, b: &PropertyMap) -> bool {
+pub(crate) fn is_identical(a: &PropertyMap, b: &PropertyMap) -> bool {
     use plumb_value::Value::{Archive, Asset};
     a == b
         && a.values()

@@ -152,6 +152,8 @@ impl Registry {
         ledger: &Ledger,
     ) -> Result<Identity, Diagnostic> {
         let urn = urn_of(registration, settings);
+        // The stored text serves for both.
+        let urn = ledger.live(&urn).map_or(urn, |(_, old)| old.urn.clone());
         let span = registration.source.declaration.clone();
         if self.declared.contains_key(&urn) {
             let message = format!("duplicate resource URN '{urn}'{}", self.place_of(&urn));

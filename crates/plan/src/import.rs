@@ -144,7 +144,11 @@ impl Run {
         let existing = self.ledger().live(&urn).map(|(_, provider)| provider.provider_ref());
         match existing {
             Some(provider) => Ok(provider),
-            None => self.default_provider(package, &SourceMap::default()).await,
+            None => {
+                let source = SourceMap::default();
+                self.default_provider(spec.type_token.package(), spec.package.as_ref(), &source)
+                    .await
+            }
         }
     }
 

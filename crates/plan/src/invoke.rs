@@ -86,11 +86,8 @@ impl Run {
         match invocation.provider.clone().or_else(of_receiver).or_else(inherited) {
             Some(provider) => Ok(provider),
             None => {
-                self.default_provider(
-                    self.package_spec(package, invocation.package.as_ref()),
-                    &invocation.source,
-                )
-                .await
+                self.default_provider(package, invocation.package.as_ref(), &invocation.source)
+                    .await
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Provider resources: default ones, configured instances, and moves from one to another.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -190,23 +191,43 @@ impl Run {
     }
 
     /// The plugin for a package: the one asked for, else the project's, else any of that name.
-    pub fn package_spec(&self, package: &str, requested: Option<&PackageSpec>) -> PackageSpec {
+    pub fn package_spec<'a>(
+        &'a self,
+        package: &str,
+        requested: Option<&'a PackageSpec>,
+    ) -> Cow<'a, PackageSpec> {
         let bare = PackageSpec::named(package);
-        requested
-            .filter(|spec| **spec != bare)
-            .or(self.settings.packages.get(package))
-            .cloned()
-            .unwrap_or(bare)
+        let chosen =
+            requested.filter(|spec| **spec != bare).or(self.settings.packages.get(package));
+        chosen.map_or(Cow::Owned(bare), Cow::Borrowed)
     }
 
     /// The provider of resources that name none, registered at first use.
     pub async fn default_provider(
         &self,
-        spec: PackageSpec,
+        package: &str,
+        requested: Option<&PackageSpec>,
         source: &SourceMap,
     ) -> Fallible<ProviderRef> {
-        let package = spec.package().to_owned();
-        if self.default_providers_disabled(&package) {
+        // Not kept, since all of a program's resources may be waiting here.
+        let spec = || self.package_spec(package, requested);
+        let key = self.default_provider_key(&spec(), source)?;
+        let register = || async {
+            let spec = spec().into_owned();
+            let (type_token, name) =
+                (TypeToken::provider_of(spec.package()), spec.default_provider_name());
+            let mut registration = Registration::new(type_token, name, ResourceKind::Custom);
+            registration.inputs = self.package_config(spec.package());
+            registration.options.package = Some(spec);
+            let registered = Box::pin(self.register(Box::new(registration))).await?;
+            Ok(ProviderRef::new(registered.urn, registered.id.as_deref()))
+        };
+        self.providers.defaults.get_or(&key, register).await
+    }
+
+    fn default_provider_key(&self, spec: &PackageSpec, source: &SourceMap) -> Fallible<String> {
+        let package = spec.package();
+        if self.default_providers_disabled(package) {
             let error =
                 Diagnostic::error(format!("the default provider for '{package}' is disabled"))
                     .at(source.declaration.clone())
@@ -215,16 +236,7 @@ impl Run {
                     );
             return Err(self.fail(error));
         }
-        let name = spec.default_provider_name();
-        let register = || async {
-            let mut registration =
-                Registration::new(TypeToken::provider_of(&package), &name, ResourceKind::Custom);
-            registration.inputs = self.package_config(&package);
-            registration.options.package = Some(spec);
-            let registered = Box::pin(self.register(Box::new(registration))).await?;
-            Ok(ProviderRef::new(registered.urn, registered.id.as_deref()))
-        };
-        self.providers.defaults.get_or(&format!("{package}:{name}"), register).await
+        Ok(format!("{package}:{}", spec.default_provider_name()))
     }
 
     fn default_providers_disabled(&self, package: &str) -> bool {

@@ -72,7 +72,7 @@ impl Run {
             Some(Arc::clone(&old)),
             Some(Arc::clone(&old)),
         ));
-        let Observation { new, diff, reasons } = self
+        let Observation { mut new, diff, reasons } = self
             .observe(&old, through)
             .await
             .inspect_err(|Halt| self.emit(Event::StepFailed(Arc::clone(&step))))?;
@@ -84,7 +84,7 @@ impl Run {
         match &new {
             None => self.commit(vec![Change::Remove(entry)]),
             Some(new) if *new != old => self.commit(vec![Change::Set(entry, Arc::clone(new))]),
-            Some(_) => {}
+            Some(_) => new = Some(Arc::clone(&old)),
         }
         if matches!(self.settings.operation, Operation::Refresh) {
             self.count(&old.urn, op);

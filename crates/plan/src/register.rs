@@ -11,6 +11,7 @@ use plumb_model::{
 use plumb_state::{Change, EntryId, Link, ResourceState};
 use plumb_value::{PropertyMap, PropertyPath, Urn, Value};
 
+use crate::decide::is_identical;
 use crate::identity::{Identity, Standing, urn_of};
 use crate::providers::Handler;
 use crate::run::{Fallible, Halt, Run};
@@ -66,6 +67,7 @@ impl Run {
             self.registry.borrow_mut().declare(&registration, &self.settings, &self.ledger());
         let identity = declared.map_err(|conflict| self.abort(conflict))?;
         let urn = identity.urn.clone();
+        let stored_inputs = self.shed_stored_inputs(&mut registration, &identity);
         let result = async {
             if registration.kind != ResourceKind::Component
                 && !registration.type_token.is_provider()
@@ -78,6 +80,9 @@ impl Run {
                 None => None,
             };
             let _permit = self.permits.clone().acquire().await;
+            if let Some(inputs) = stored_inputs {
+                registration.inputs = PropertyMap::clone(&inputs);
+            }
             // Boxed, so that the many that wait for a permit carry no room for the work.
             Box::pin(self.converge(registration, identity)).await
         };
@@ -97,14 +102,25 @@ impl Run {
         response
     }
 
+    /// Most of a large program waits for its turn, and need not do so with a copy of the state.
+    fn shed_stored_inputs(
+        &self,
+        registration: &mut Registration,
+        identity: &Identity,
+    ) -> Option<Arc<PropertyMap>> {
+        let old = self.entry(identity.old?)?;
+        is_identical(&old.inputs, &registration.inputs).then(|| {
+            registration.inputs = PropertyMap::new();
+            Arc::clone(&old.inputs)
+        })
+    }
+
     async fn fill_in_provider(&self, registration: &mut Registration) -> Fallible {
         if registration.options.provider.is_none() {
-            let spec = self.package_spec(
-                registration.type_token.package(),
-                registration.options.package.as_ref(),
-            );
-            registration.options.provider =
-                Some(self.default_provider(spec, &registration.source).await?);
+            let Registration { type_token, options, source, .. } = registration;
+            let provider =
+                self.default_provider(type_token.package(), options.package.as_ref(), source);
+            options.provider = Some(provider.await?);
         }
         Ok(())
     }

@@ -84,15 +84,24 @@ impl Drop for Permit {
 }
 
 /// A lock for each key.
-pub(crate) struct Locks<K>(RefCell<BTreeMap<K, Rc<Semaphore>>>);
+pub(crate) struct Locks<K> {
+    by_key: RefCell<BTreeMap<K, Rc<Semaphore>>>,
+    /// At this many, those that nobody holds or waits for are dropped.
+    most: Cell<usize>,
+}
 
 impl<K: Ord> Locks<K> {
     pub fn new() -> Self {
-        Locks(RefCell::default())
+        Locks { by_key: RefCell::default(), most: Cell::default() }
     }
 
     pub fn lock(&self, key: K) -> impl Future<Output = Permit> + use<K> {
-        Rc::clone(self.0.borrow_mut().entry(key).or_insert_with(|| Semaphore::new(1))).acquire()
+        let mut by_key = self.by_key.borrow_mut();
+        if by_key.len() > self.most.get() {
+            by_key.retain(|_, lock| Rc::strong_count(lock) > 1);
+            self.most.set(by_key.len() * 2);
+        }
+        Rc::clone(by_key.entry(key).or_insert_with(|| Semaphore::new(1))).acquire()
     }
 }
 

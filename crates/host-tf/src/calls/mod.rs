@@ -75,8 +75,17 @@ impl<'a> Calls<'a> {
     pub(crate) async fn validate(self, config: &Cty) -> Result<Vec<wire::Diagnostic>, Diagnostic> {
         let config = encode(self.ty(), config);
         let request = Digest::of(&self.definition.token, &config.msgpack);
-        let answer = lock(&self.host.memory.validations).entry(request).or_default().clone();
-        answer.get_or_try_init(|| self.ask_to_validate(Some(config))).await.cloned()
+        let memory = &self.host.memory;
+        if lock(&memory.faultless).contains(&request) {
+            return Ok(Vec::new());
+        }
+        let answer = lock(&memory.validations).entry(request).or_default().clone();
+        let verdict = answer.get_or_try_init(|| self.ask_to_validate(Some(config))).await?;
+        if verdict.is_empty() {
+            lock(&memory.faultless).insert(request);
+            lock(&memory.validations).remove(&request);
+        }
+        Ok(verdict.clone())
     }
 
     async fn ask_to_validate(

@@ -46,8 +46,11 @@ impl Run {
             self.reason_for(&step).filter(|_| !is_explained || step.cause.is_some())
         {
             step.reasons.retain(|entry| !entry.path.is_empty());
+            step.reasons.reserve_exact(1);
             step.reasons.insert(0, entry);
         }
+        // Whoever shows the run keeps every step.
+        step.reasons.shrink_to_fit();
         let replacement = || step.reasons.iter().find(|entry| entry.path.is_empty()).cloned();
         let mut changed = self.drift.changed.borrow_mut();
         match step.op {
@@ -57,7 +60,7 @@ impl Run {
                 _ = changed.insert(step.urn.clone(), None)
             }
             StepOp::Replace | StepOp::CreateReplacement => {
-                _ = changed.insert(step.urn.clone(), replacement())
+                _ = changed.insert(step.urn.clone(), replacement().map(Box::new))
             }
             _ => {}
         }
@@ -123,7 +126,7 @@ impl Run {
             _ if step.new.is_none() && (action == Action::Replace || was_replaced) => {
                 let replacement = self.drift.changed.borrow().get(&step.urn).cloned().flatten();
                 let note = "left over from an earlier replacement";
-                replacement.unwrap_or_else(|| {
+                replacement.map(|entry| *entry).unwrap_or_else(|| {
                     whole(action, Reason::ProviderRequested, Source::Observed, note)
                 })
             }

@@ -29,7 +29,7 @@ pub(crate) struct Drift {
     mirrors: mirrors::Mirrors,
     remediations: remediation::Remediations,
     /// Why each resource that this run creates, updates or replaces is so.
-    changed: RefCell<BTreeMap<Urn, Option<Entry>>>,
+    changed: RefCell<BTreeMap<Urn, Option<Box<Entry>>>>,
     /// For each dependent that deleting first takes along, the inputs that are the cause.
     condemned: RefCell<BTreeMap<Urn, Flags>>,
     /// The resources whose objects a refresh found gone.

@@ -59,7 +59,7 @@ impl Run {
         let stored = self.ledger().entries().find_map(|(_, state)| deployed(state));
         let stored = stored.filter(|_| !self.settings.packages.contains_key(name));
         let mut first = None;
-        for package in stored.into_iter().chain([self.package_spec(name, None)]) {
+        for package in stored.into_iter().chain([self.package_spec(name, None).into_owned()]) {
             let faults = match self.schema(package).await {
                 Ok(schema) => check_rules(item, &*schema),
                 Err(errors) => {
