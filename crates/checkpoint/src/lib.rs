@@ -20,7 +20,8 @@ pub use write::{encode_checkpoint, encode_export, encode_value};
 /// How deep values may nest. The writer keeps to it too, so whatever we store we can read.
 const MAX_DEPTH: usize = 256;
 
-/// Starts the keys of `ExtraFields` that are notes to the writer, and not stored fields.
+/// Starts the keys of `ExtraFields` that are notes to the writer, and not stored fields. A stored
+/// name that starts with it gets a second one.
 const NOTE_PREFIX: char = '\0';
 /// On a resource: its empty property dependencies were spelled `null`, as Go spells a nil list.
 const NOTE_NULL_LISTS: &str = "\0null lists";

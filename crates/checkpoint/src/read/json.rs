@@ -4,8 +4,9 @@
 //! errors. State must keep every digit, and its text may be secret.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use plumb_value::{ProviderRef, Urn};
+use plumb_value::{ProviderRef, TypeToken, Urn};
 
 use crate::MAX_DEPTH;
 
@@ -43,6 +44,9 @@ pub(crate) struct Reader<'a> {
     pub within_export: bool,
     pub last_parent: Recent<Urn>,
     pub last_provider: Recent<ProviderRef>,
+    pub last_type: Option<TypeToken>,
+    pub last_created: Option<Arc<str>>,
+    pub last_modified: Option<Arc<str>>,
 }
 
 /// A text, and what it was read as.
@@ -58,6 +62,9 @@ impl<'a> Reader<'a> {
             within_export: false,
             last_parent: None,
             last_provider: None,
+            last_type: None,
+            last_created: None,
+            last_modified: None,
         }
     }
 

@@ -146,7 +146,7 @@ impl Reader<'_> {
                 "pending_operations" => {
                     snapshot.pending_operations = reader.list(Self::operation)?
                 }
-                _ => drop(snapshot.extra.insert(key.into_owned(), reader.raw()?.into())),
+                key => reader.extra_field(key, &mut snapshot.extra)?,
             }
             Ok(())
         })
@@ -163,11 +163,7 @@ impl Reader<'_> {
                 }
                 "version" => &mut manifest.version,
                 "magic" => &mut manifest.magic,
-                _ => {
-                    return reader
-                        .raw()
-                        .map(|raw| drop(manifest.extra.insert(key.into(), raw.into())));
-                }
+                key => return reader.extra_field(key, &mut manifest.extra),
             };
             reader.optional_text().map(|text| text.into_iter().for_each(|text| *field = text))
         })?;

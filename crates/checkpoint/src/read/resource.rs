@@ -3,13 +3,13 @@ use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
 use plumb_state::{
-    Baseline, CustomTimeouts, OperationKind, PendingOperation, PlumbRecord, ResourceState,
-    SecretsProvider,
+    Baseline, CustomTimeouts, ExtraFields, OperationKind, PendingOperation, PlumbRecord,
+    ResourceState, SecretsProvider,
 };
-use plumb_value::{Urn, UrnError};
+use plumb_value::{TypeToken, Urn, UrnError};
 
 use super::json::{Fault, Parsed, Reader, Recent};
-use crate::{BASELINE_VERSION, NOTE_NULL_LISTS};
+use crate::{BASELINE_VERSION, NOTE_NULL_LISTS, NOTE_PREFIX};
 
 /// Fields come in any order, so a resource starts out with this URN and no type.
 static BLANK: LazyLock<ResourceState> =
@@ -29,7 +29,7 @@ impl Reader<'_> {
 
     fn resource_field(&mut self, key: &str, state: &mut ResourceState) -> Parsed<()> {
         match key {
-            "type" => state.type_token = (*self.optional_string()?.unwrap_or_default()).into(),
+            "type" => state.type_token = self.type_token()?,
             "custom" => state.custom = self.flag()?,
             "id" => state.id = self.optional_text()?,
             "inputs" => state.inputs = Arc::new(self.properties()?),
@@ -58,11 +58,13 @@ impl Reader<'_> {
             "replacementTrigger" => state.replacement_trigger = self.value()?,
             "ignoreChanges" => state.ignore_changes = self.strings()?,
             "hideDiff" => state.hide_diff = self.strings()?,
-            "created" => state.created = self.time()?.map(Arc::from),
-            "modified" => state.modified = self.time()?.map(Arc::from),
+            "created" => state.created = self.repeated_time(|reader| &mut reader.last_created)?,
+            "modified" => {
+                state.modified = self.repeated_time(|reader| &mut reader.last_modified)?
+            }
             "sourcePosition" => state.source_position = self.optional_text()?,
             "plumb" => state.plumb = self.plumb_record()?,
-            _ => drop(state.extra.insert(key.to_owned(), self.raw()?.into())),
+            key => self.extra_field(key, &mut state.extra)?,
         }
         Ok(())
     }
@@ -139,12 +141,40 @@ impl Reader<'_> {
         Ok(last.as_ref().map(|(_, name)| name.clone()))
     }
 
+    fn type_token(&mut self) -> Parsed<TypeToken> {
+        let text = self.optional_string()?.unwrap_or_default();
+        self.last_type.take_if(|known| known.as_str() != text);
+        Ok(self.last_type.get_or_insert_with(|| (*text).into()).clone())
+    }
+
+    fn repeated_time(
+        &mut self,
+        last: fn(&mut Self) -> &mut Option<Arc<str>>,
+    ) -> Parsed<Option<Arc<str>>> {
+        let Some(text) = self.time()? else { return Ok(None) };
+        let last = last(self);
+        last.take_if(|known| **known != *text);
+        Ok(Some(last.get_or_insert_with(|| text.into()).clone()))
+    }
+
+    /// Keeps a field that we do not know.
+    pub fn extra_field(&mut self, key: &str, extra: &mut ExtraFields) -> Parsed<()> {
+        let escape = key.starts_with(NOTE_PREFIX).then_some(NOTE_PREFIX);
+        extra.insert(escape.into_iter().chain(key.chars()).collect(), self.raw()?.into());
+        Ok(())
+    }
+
     fn property_dependencies(&mut self, state: &mut ResourceState) -> Parsed<()> {
         self.object(|reader, property| {
             if reader.peek() == Some(b'n') && !state.extra.contains_key(NOTE_NULL_LISTS) {
                 state.extra.insert(NOTE_NULL_LISTS.into(), "true".into());
             }
-            state.property_dependencies.insert(property.into_owned(), reader.list(Self::name)?);
+            let mut urns: Vec<Urn> = reader.list(Self::name)?;
+            // A sole dependency is mostly that of every property, and one text serves them all.
+            if urns.len() == 1 && urns == state.dependencies {
+                urns.clone_from(&state.dependencies);
+            }
+            state.property_dependencies.insert(property.into_owned(), urns);
             Ok(())
         })
     }

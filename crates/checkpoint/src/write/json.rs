@@ -92,7 +92,12 @@ impl<'a> Writer<'a> {
     }
 
     pub fn extra_fields(&mut self, extra: &ExtraFields) {
-        for (key, json) in extra.iter().filter(|(key, _)| !key.starts_with(NOTE_PREFIX)) {
+        for (key, json) in extra {
+            let key = match key.strip_prefix(NOTE_PREFIX) {
+                None => key,
+                Some(escaped) if escaped.starts_with(NOTE_PREFIX) => escaped,
+                Some(_note) => continue,
+            };
             self.key(key).raw(json);
             if !matches!(&**json, "null" | "\"\"" | "[]" | "{}") {
                 self.features.extend(Feature::of_extra_field(key));

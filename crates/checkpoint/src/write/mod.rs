@@ -13,6 +13,9 @@ use crate::NOTE_BYTE_STRINGS;
 use crate::document::{Document, Feature, Manifest};
 use crate::seal::{Secrets, is_sealed};
 
+/// Room that stays empty takes no memory, while a buffer that grows is held twice.
+const ROOM_PER_RESOURCE: usize = 2048;
+
 /// The compact checkpoint of the stack with this fully qualified name.
 pub fn encode_checkpoint(
     stack: &str,
@@ -52,6 +55,7 @@ pub fn encode_value(value: &Value) -> Result<String, Diagnostic> {
 impl Writer<'_> {
     fn deployment(&mut self, document: &Document) -> Result<(), Diagnostic> {
         let snapshot = &document.snapshot;
+        self.out.reserve(snapshot.resources.len() * ROOM_PER_RESOURCE);
         self.raw("{").key("manifest").manifest(&document.manifest.clone().unwrap_or_default());
         self.secrets_provider_field(snapshot.secrets_provider.as_ref());
         if !snapshot.resources.is_empty() {

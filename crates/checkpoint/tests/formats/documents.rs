@@ -20,7 +20,7 @@ fn every_field() -> serde_json::Value {
         "hideDiff": ["b"], "replaceOnChanges": ["c"], "replacementTrigger": false,
         "refreshBeforeUpdate": true, "viewOf": ROOT, "resourceHooks": {"BeforeCreate": ["h"]},
         "extensionRef": "e", "snippetID": "s", "plumb": {"automaticName": "name"},
-        "fromTheFuture": {"deep": [1, {}, "a\nb"]},
+        "fromTheFuture": {"deep": [1, {}, "a\nb"]}, "\u{0}null lists": 1, "\u{0}\u{0}": 2,
     });
     json!({
         "version": 4,
@@ -31,7 +31,7 @@ fn every_field() -> serde_json::Value {
             "secrets_providers": {"type": "passphrase", "state": {"salt": "s"}},
             "resources": [resource, {"urn": ROOT, "custom": false, "type": "t", "propertyDependencies": {"a": []}}],
             "pending_operations": [{"resource": resource, "type": "importing"}],
-            "metadata": {}, "extensions": {"e": {"name": "x"}},
+            "metadata": {}, "\u{0}byte strings": 3, "extensions": {"e": {"name": "x"}},
         },
     })
 }

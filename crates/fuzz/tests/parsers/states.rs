@@ -20,10 +20,7 @@ fn fuzzed_states_lose_nothing_when_they_are_written_again() {
     plumb_fuzz::text(1000, &[EXPORT], |text| {
         let Some(document) = valid(decode("state", text.into())) else { return false };
         let _ = verify(&document.snapshot);
-        // A field whose name starts with a zero byte is taken for the reader's own note, and dropped.
-        if !text.contains(r#""\u0000"#)
-            && let Ok(written) = encode_export(&document, Secrets::KeepSealed)
-        {
+        if let Ok(written) = encode_export(&document, Secrets::KeepSealed) {
             assert_eq!(decode("state", written.into()).unwrap().snapshot, document.snapshot);
         }
         true
