@@ -38,7 +38,11 @@ pub async fn fetch_all(item: &Value) -> Result<BTreeMap<String, NamedTempFile>, 
 
 /// A URI without the parts that may hold credentials.
 pub fn shown(uri: &str) -> String {
-    Url::parse(uri).map_or_else(|_| uri.to_owned(), |url| plumb_net::printable(&url))
+    if let Ok(url) = Url::parse(uri) {
+        return plumb_net::printable(&url);
+    }
+    let after_login = uri.rsplit('@').next().unwrap_or(uri);
+    after_login.split(['?', '#']).next().unwrap_or(after_login).to_owned()
 }
 
 fn uri_of(asset: &Asset) -> Option<&str> {
@@ -77,4 +81,12 @@ async fn fetch(url: &Url) -> Result<NamedTempFile, Failure> {
         file.write_all(&chunk)?;
     }
     Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_malformed_uri_is_shown_without_its_credentials_too() {
+        assert_eq!(super::shown("https://me:hunter2@host:port/a?token=b"), "host:port/a");
+    }
 }
