@@ -186,6 +186,15 @@ fn refresh_restores_the_last_deployments_values_and_keeps_a_backup() {
 }
 
 #[test]
+fn refresh_keeps_every_digit_of_a_number_that_has_not_changed() {
+    let sandbox = project("");
+    sandbox.write(FILE, "config:\n  ids: [123456789012345678901234567]\n");
+    sandbox.ok(&["up", "--yes"]);
+    config(&sandbox, "refresh --force").succeeds();
+    assert!(sandbox.read(FILE).contains("123456789012345678901234567"));
+}
+
+#[test]
 fn a_run_reports_every_missing_or_mistyped_value_before_any_change() {
     let sandbox = project(
         "config:\n  region: {type: string}\n  size: {type: integer}\n\

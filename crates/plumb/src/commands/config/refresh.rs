@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use plumb_model::Config;
-use plumb_project::{SecretsSettings, from_json};
+use plumb_project::{SecretsSettings, from_json, to_json};
 use plumb_state::{Crypter, SecretsProvider};
 use plumb_store::Page;
-use plumb_value::MASK;
+use plumb_value::{MASK, Value};
 
 use crate::commands::stack::history::RESTORE;
 use crate::commands::stack::past_keys::{PastKeys, provider_at};
@@ -30,6 +30,13 @@ pub async fn run(stack: &Stack, args: Args) -> Result {
     config.retain(|name, value| {
         value.as_str() != Some(MASK) || written.get(name).map(|own| *value = own.clone()).is_some()
     });
+    // The history also rounds a long number inside a list or a map.
+    for (name, value) in &mut config {
+        if let Some(own) = written.get(name).filter(|own| as_recorded(own).as_ref() == Some(value))
+        {
+            value.clone_from(own);
+        }
+    }
     file.replace_config(&config)?;
     if let Some(provider) = stack.load().await?.snapshot.secrets_provider {
         if file.is_encrypted()
@@ -100,6 +107,10 @@ async fn latest_config(stack: &Stack) -> Result<(u64, Config)> {
         }
     };
     Ok((version, latest.config.iter().map(read).collect::<Result<_>>()?))
+}
+
+fn as_recorded(value: &Value) -> Option<Value> {
+    from_json(&serde_json::from_str::<serde_json::Value>(&to_json(value)).ok()?.to_string()).ok()
 }
 
 fn settings_of(provider: &SecretsProvider) -> SecretsSettings {
