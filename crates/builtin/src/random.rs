@@ -11,8 +11,5 @@ pub(crate) fn bytes<const N: usize>() -> Result<[u8; N], Diagnostic> {
 
 /// A version 4 UUID.
 pub(crate) fn id() -> Result<String, Diagnostic> {
-    let mut bytes = bytes::<16>()?;
-    bytes[6] = bytes[6] & 0x0f | 0x40;
-    bytes[8] = bytes[8] & 0x3f | 0x80;
-    Ok([0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&bytes[part])).join("-"))
+    Ok(uuid::Builder::from_random_bytes(bytes()?).into_uuid().to_string())
 }

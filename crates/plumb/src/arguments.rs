@@ -13,10 +13,10 @@ use std::path::PathBuf;
 use clap::builder::BoolishValueParser;
 use clap::error::{ContextKind, ErrorKind};
 use clap::parser::ValueSource;
-use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, Args, CommandFactory, FromArgMatches};
 
 use crate::absent;
-use crate::commands::{Command, version};
+use crate::commands::{Command, stack, version};
 use crate::error::{Error, Result};
 
 const OPTION_PREFIX: &str = "PULUMI_OPTION_";
@@ -94,23 +94,14 @@ pub enum Parsed {
 }
 
 pub fn parse(mut words: Vec<OsString>) -> Result<Parsed> {
-    let root = grammar();
-    move_commands_first(&root, &mut words);
-    add_options_from_environment(&mut words);
-    let error = match root.try_get_matches_from(&words) {
-        Ok(mut matches) => {
-            let name = command_path(&matches).0.join(" ");
-            match Cli::from_arg_matches_mut(&mut matches) {
-                Ok(mut cli) => {
-                    // There a bare `-v` asks for detail, and not for a log.
-                    if name == "whoami" && cli.globals.verbose == 1 {
-                        cli.globals.verbose = 0;
-                    }
-                    return Ok(Parsed::Run(Box::new(Cli { name, ..cli })));
-                }
-                Err(error) => error,
-            }
-        }
+    // Scripts ask for outputs one by one, and the whole grammar takes longer than the answer.
+    if words.get(1).is_some_and(|word| word == "stack")
+        && let Ok(cli) = read(stack_grammar(), &mut words.clone())
+    {
+        return Ok(Parsed::Run(cli));
+    }
+    let error = match read(grammar(), &mut words) {
+        Ok(cli) => return Ok(Parsed::Run(cli)),
         Err(error) => error,
     };
     match error.kind() {
@@ -123,16 +114,38 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Parsed> {
     }
 }
 
+/// Leaves `words` as they were parsed.
+fn read(root: clap::Command, words: &mut Vec<OsString>) -> clap::error::Result<Box<Cli>> {
+    move_commands_first(&root, words);
+    add_options_from_environment(words);
+    let mut matches = root.try_get_matches_from(&*words)?;
+    let name = command_path(&matches).0.join(" ");
+    let mut cli = Cli::from_arg_matches_mut(&mut matches)?;
+    // There a bare `-v` asks for detail, and not for a log.
+    if name == "whoami" && cli.globals.verbose == 1 {
+        cli.globals.verbose = 0;
+    }
+    Ok(Box::new(Cli { name, ..cli }))
+}
+
 /// The commands as their help shows them.
 pub fn documented() -> clap::Command {
     examples::add(Cli::command(), "")
 }
 
 fn grammar() -> clap::Command {
-    fn loosen(command: clap::Command) -> clap::Command {
-        command.mut_args(loosen_flag).mut_subcommands(loosen)
-    }
     loosen(Cli::command())
+}
+
+/// The part of [`grammar`] that reads `plumb stack …`. Help and errors are left to the whole.
+fn stack_grammar() -> clap::Command {
+    let root = clap::Command::new("plumb").args_override_self(true);
+    let stack = stack::Args::augment_args(clap::Command::new("stack"));
+    loosen(Globals::augment_args(root).subcommand(stack))
+}
+
+fn loosen(command: clap::Command) -> clap::Command {
+    command.mut_args(loosen_flag).mut_subcommands(loosen)
 }
 
 fn loosen_flag(flag: Arg) -> Arg {
@@ -194,7 +207,13 @@ fn explain(words: &[OsString], error: &clap::Error) -> Error {
         .filter(|_| {
             matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument)
         });
-    let unknown = unknown.map(ToString::to_string);
+    // Terraform's long flags have one hyphen, so clap knows only their first letter.
+    let in_full = |short: String| {
+        let mut given = words.iter().filter_map(|word| word.to_str()?.split('=').next());
+        let long = given.find(|word| suggestion::is_terraforms(word) && word.starts_with(&short));
+        long.map_or(short, |long| format!("-{long}"))
+    };
+    let unknown = unknown.map(ToString::to_string).map(in_full);
     let path = commands_in(words);
     let path: Vec<&str> = path.iter().map(String::as_str).collect();
     if let Some(reason) = unknown.as_ref().and_then(|word| absent::explain(&path.join(" "), word)) {
@@ -298,6 +317,18 @@ mod tests {
     fn every_command_is_well_formed() {
         Cli::command().debug_assert();
         grammar().debug_assert();
+    }
+
+    #[test]
+    fn the_grammar_for_stack_reads_a_line_as_the_whole_does() {
+        for line in ["stack", "stack output a -j=false -s b -s -c -Qv3", "stack tag set -- a -b"] {
+            let words = format!("plumb {line}");
+            let read = |root: clap::Command| {
+                let mut matches = root.try_get_matches_from(words.split(' ')).unwrap();
+                (matches.remove_one::<u32>("verbose"), matches.remove_subcommand())
+            };
+            assert_eq!(read(stack_grammar()), read(grammar()), "{line}");
+        }
     }
 
     #[test]

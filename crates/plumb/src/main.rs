@@ -1,6 +1,7 @@
 //! An infrastructure-as-code engine for Pulumi projects and Terraform providers.
 
 mod absent;
+mod allocator;
 mod arguments;
 mod commands;
 #[cfg(test)]
@@ -29,10 +30,14 @@ use crate::commands::version;
 use crate::context::Context;
 use crate::error::{Error, Result};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
+    allocator::start();
+    let exit = execute();
+    allocator::finish();
+    exit
+}
+
+fn execute() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     // The Automation API asks for this before all else, and building the grammar takes longer.
     let parsed = match words.get(1..) {

@@ -10,7 +10,7 @@ use crate::layers::cargo;
 
 #[derive(clap::Args)]
 pub struct Binary {
-    /// The plumb to run [default: a release build of this checkout]
+    /// The plumb to run [default: this checkout, built as for a release archive]
     #[arg(long = "plumb", value_name = "PATH")]
     path: Option<PathBuf>,
 }
@@ -30,10 +30,11 @@ impl Binary {
     }
 }
 
-/// A release build of the package whose binary has its name.
+/// An optimized build of the package whose binary has its name.
 pub fn build(package: &str) -> Result<PathBuf> {
+    let profile = if package == "plumb" { "dist" } else { "release" };
     let output = cargo()
-        .args(["build", "--release", "--package", package])
+        .args(["build", "--profile", profile, "--package", package])
         .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit())
         .output()?;

@@ -25,6 +25,11 @@ const ELSEWHERE: [(&str, &str); 5] = [
     ("state show", "plumb state get"),
 ];
 
+/// Whether it is one of the flags above, with a single hyphen.
+pub fn is_terraforms(flag: &str) -> bool {
+    SYNONYMS.iter().any(|(theirs, _)| theirs.strip_prefix('-') == Some(flag))
+}
+
 /// `path` names the commands in front of `word`.
 pub fn meant(mut root: Command, path: &[&str], word: &str) -> Option<String> {
     let typed = [path, &[word]].concat().join(" ");

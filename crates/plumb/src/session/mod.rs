@@ -49,6 +49,13 @@ impl Session {
         self.project.as_ref().ok_or_else(|| ProjectFile::missing(&self.context))
     }
 
+    /// Frees the tree of a YAML program that has been read, unless the session is shared by now.
+    pub fn fold_resources(session: &mut Arc<Self>) {
+        if let Some(project) = Arc::get_mut(session).and_then(|session| session.project.as_mut()) {
+            project.settings.tree = project.settings.tree.folded("resources");
+        }
+    }
+
     pub fn project_name(&self) -> Option<&str> {
         self.project.as_ref().map(ProjectFile::name)
     }

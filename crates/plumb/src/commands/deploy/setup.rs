@@ -1,6 +1,5 @@
 //! Opens a stack for a deployment, and closes it however that ends.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use plumb_display::Action;
@@ -15,7 +14,7 @@ use super::plugin_news::PluginNews;
 use super::{Deployment, Mode, Request, interrupt};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::session::{IfMissing, ProjectFile, Session, Stack, StackFile};
+use crate::session::{IfMissing, Session, Stack, StackFile};
 
 /// Runs `work` on the open stack. Then it stops the providers and releases the lock.
 pub async fn with_deployment<T>(
@@ -36,23 +35,17 @@ pub async fn with_deployment<T>(
 /// Does all that needs no lock. A program that does not parse creates no stack.
 async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployment<'a>> {
     let action = request.display.action;
-    let session = Session::open(context).await?;
+    let mut session = Session::open(context).await?;
     session.keys.choose(&request.secrets_provider)?;
-    let needs_project = request.runs_program()
-        || action == Action::Import
+    let program = program_of(context, request, &session)?;
+    Session::fold_resources(&mut session);
+    let needs_project = action == Action::Import
         || !request.config.is_empty()
         || request.flags.config_file.is_some();
     let project = if needs_project { Some(session.project()?) } else { session.project().ok() };
     let refresh = matches!(action, Action::Update | Action::Destroy)
         && request.refresh.unwrap_or(project.is_some_and(|project| project.settings.refresh));
-    let with_program = project.filter(|_| request.runs_program());
-    let inline = (with_program.zip(request.client.as_deref()))
-        .map(|(project, address)| InlineProgram::new(address, program_folder(project)))
-        .transpose()?
-        .map(|program| Arc::new(program) as Arc<dyn Program>);
-    let load = |project| super::program::load(context, request, project);
-    let program = with_program.filter(|_| inline.is_none()).map(load).transpose()?;
-    let folder = project.map_or_else(|| context.cwd(), |project| Ok(program_folder(project)))?;
+    let folder = project.map_or_else(|| context.cwd(), |project| Ok(project.program_folder()))?;
 
     let stack = choose_stack(&session, request).await?;
     let mut file =
@@ -94,12 +87,27 @@ async fn open<'a>(context: &'a Context, request: &'a Request) -> Result<Deployme
         enforcer,
         file,
         stored_config,
-        program: inline.or(program),
+        program,
         packages: Default::default(),
         writer: None,
         cancel: interrupt::watch(context)?,
         news,
     })
+}
+
+fn program_of(
+    context: &Context,
+    request: &Request,
+    session: &Session,
+) -> Result<Option<Arc<dyn Program>>> {
+    if !request.runs_program() {
+        return Ok(None);
+    }
+    let project = session.project()?;
+    Ok(Some(match request.client.as_deref() {
+        Some(address) => Arc::new(InlineProgram::new(address, project.program_folder())?),
+        None => super::program::load(context, request, project)?,
+    }))
 }
 
 impl Deployment<'_> {
@@ -127,13 +135,6 @@ impl Deployment<'_> {
         self.engine.shutdown().await;
         Ok(released?)
     }
-}
-
-/// Where providers run, which must not depend on whether the program does.
-fn program_folder(project: &ProjectFile) -> PathBuf {
-    let main = project.dir.join(project.settings.main.as_deref().unwrap_or_default());
-    let folder = main.ancestors().find(|path| path.is_dir());
-    folder.map_or_else(|| project.dir.clone(), |folder| folder.components().collect())
 }
 
 async fn choose_stack(session: &Arc<Session>, request: &Request) -> Result<Stack> {

@@ -8,7 +8,7 @@ mod import;
 mod list;
 mod migrate;
 pub mod new;
-mod output;
+pub mod output;
 pub mod past_keys;
 mod remove;
 mod rename;

@@ -77,7 +77,7 @@ pub async fn readable(
     Ok(outputs)
 }
 
-fn mask(value: &mut Value) {
+pub fn mask(value: &mut Value) {
     match value {
         Value::Secret(_) | Value::Sealed(_) => *value = MASK.into(),
         _ => value.for_each_child_mut(mask),

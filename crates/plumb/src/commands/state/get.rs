@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use plumb_state::{ResourceState, Snapshot};
-use plumb_value::{MASK, PropertyMap, Urn, Value};
+use plumb_value::{PropertyMap, Urn, Value};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::locate;
+use crate::commands::stack::output::mask;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::format::Format;
@@ -116,13 +117,6 @@ fn properties(map: &PropertyMap, show_secrets: bool) -> Result<Properties> {
         Ok((key.clone(), json))
     };
     map.iter().filter(|(key, _)| !key.starts_with("__")).map(encode).collect()
-}
-
-fn mask(value: &mut Value) {
-    if value.is_secret() {
-        *value = MASK.into();
-    }
-    value.for_each_child_mut(mask);
 }
 
 fn text(report: &Report) -> String {

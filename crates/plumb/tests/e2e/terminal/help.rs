@@ -83,6 +83,7 @@ fn a_stack_elsewhere_a_tag_and_terraforms_commands_get_a_suggestion_too() {
         ("stack migrate file://../backend dve", "`dev`"),
         ("stack tag get ownr", "`owner`"),
         ("state show a", "'plumb state get'"),
+        ("up -auto-approve", "'--yes'"),
         ("force-unlock", "'plumb cancel'"),
     ] {
         let output = sandbox.run(&Vec::from_iter(line.split(' ')));
