@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use plumb_classify::{Advance, Subject, input_view};
+use plumb_classify::{Advance, Subject, input_view_of};
 use plumb_drift::Profile;
 use plumb_state::{Baseline, ResourceState};
 use plumb_value::{PropertyMap, Value};
@@ -51,7 +51,8 @@ impl<'a> Values<'a> {
     }
 
     pub fn view(&self, outputs: &PropertyMap) -> PropertyMap {
-        input_view(outputs, self.profile.shape.as_deref(), |key| self.is_input(key))
+        let (type_token, shape) = (self.state.type_token.as_str(), self.profile.shape.as_deref());
+        input_view_of(type_token, outputs, shape, |key| self.is_input(key))
     }
 
     /// Whether an output has moved since the last apply that only a schema could call an input.
@@ -122,4 +123,26 @@ pub(super) fn store(state: &mut ResourceState, mut baseline: Baseline) {
         }
     }
     state.plumb.baseline = baseline;
+}
+
+#[cfg(test)]
+mod tests {
+    use plumb_value::{Urn, json};
+
+    use super::*;
+
+    #[test]
+    fn only_a_kubernetes_object_loses_its_bookkeeping() {
+        let object = json::from_plain(&serde_json::json!({
+            "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "resourceVersion": "7"},
+        }));
+        let object = Arc::new(object.as_object().unwrap().clone());
+        let is_whole = |type_token: &str| {
+            let mut state = ResourceState::new(Urn::root_stack("", ""), type_token.into(), true);
+            state.outputs = Arc::clone(&object);
+            Values::new(&state, &object, &Profile::default()).remote == *object
+        };
+        assert!(is_whole("other:index:Document"));
+        assert!(!is_whole("kubernetes:core/v1:Pod"));
+    }
 }
