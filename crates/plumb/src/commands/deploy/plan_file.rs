@@ -237,17 +237,25 @@ fn read_step(stored: StoredStep, has_full_goal: bool) -> std::result::Result<Pla
     step.tentative = stored.tentative;
     step.unchecked = stored.unchecked;
     step.has_full_goal = has_full_goal;
-    step.goal = stored.goal.and_then(read_goal).filter(|goal| goal.urn == step.urn);
+    let bad_goal = |detail: &str| {
+        let cause = format!("the `goal` of `{}` is missing or damaged{detail}", step.urn.name());
+        (cause, format!("\"{}\"", stored.urn))
+    };
+    let goal = stored.goal.map_or(Ok(None), read_goal);
+    let goal = goal.map_err(|cause| bad_goal(&format!(": {cause}")))?;
+    step.goal = goal.filter(|goal| goal.urn == step.urn);
     // Without its goal, a step would admit any inputs.
     let is_delete = matches!(op, StepOp::Delete | StepOp::DeleteReplaced | StepOp::DiscardReplaced);
     if step.goal.is_none() && (stored.goal.is_some() || !(is_delete || op == StepOp::Same)) {
-        let cause = format!("the `goal` of `{}` is missing or damaged", step.urn.name());
-        return Err((cause, format!("\"{}\"", stored.urn)));
+        return Err(bad_goal(""));
     }
     Ok(step)
 }
 
-fn read_goal(goal: &RawValue) -> Option<Arc<ResourceState>> {
+fn read_goal(goal: &RawValue) -> std::result::Result<Option<Arc<ResourceState>>, String> {
     let export = format!(r#"{{"version":3,"deployment":{{"resources":[{goal}]}}}}"#);
-    plumb_checkpoint::decode("", export.into_bytes()).ok()?.snapshot.resources.pop()
+    match plumb_checkpoint::decode("it", export.into_bytes()) {
+        Ok(mut document) => Ok(document.snapshot.resources.pop()),
+        Err(error) => Err(error.message.trim_start_matches("cannot read it: ").to_owned()),
+    }
 }
