@@ -92,10 +92,15 @@ impl Pool {
         instance.provider.get_or_init(launch).await.clone()
     }
 
+    /// The package's first process, whatever it has been promised to.
+    async fn any(&self, package: &PackageSpec) -> Result<Arc<dyn Provider>, Diagnostic> {
+        self.started(package, &self.instance(package, |_| true, |_| ())).await
+    }
+
     /// Starts a process for whoever asks first, and who also hears of a failure.
     pub async fn start_early(&self, package: &PackageSpec) {
         if self.launcher.is_at_hand(package) {
-            _ = self.started(package, &self.instance(package, |_| true, |_| ())).await;
+            _ = self.any(package).await;
         }
     }
 
@@ -133,9 +138,7 @@ impl Pool {
 impl Schemas for Pool {
     async fn schema(&self, package: &PackageSpec) -> Result<Arc<dyn PackageSchema>, Diagnostic> {
         let cell = Arc::clone(&lock(&self.packages).entry(package.clone()).or_default().schema);
-        let load = || async {
-            self.started(package, &self.instance(package, |_| true, |_| ())).await?.schema().await
-        };
+        let load = || async { self.any(package).await?.schema().await };
         cell.get_or_init(load).await.clone()
     }
 }

@@ -58,3 +58,29 @@ impl Linked {
         keys.into_iter().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use plumb_diag::SourceFile;
+
+    use super::*;
+    use crate::{Surroundings, Template};
+
+    #[test]
+    fn a_property_is_found_again_after_the_tree_is_gone() {
+        let text = "config: {word: {default: x}}
+resources:
+  a: {type: 'a:B', properties: {text: one}}
+  b: {type: 'a:B', properties: {text: '${word}'}}
+";
+        let tree = plumb_yaml::parse(&SourceFile::new("Pulumi.yaml", text)).unwrap();
+        let declaration = tree.get("resources").unwrap().entry("b").unwrap().key.span().clone();
+        let template = Arc::new(Template::parse(&tree, None).unwrap());
+        drop(tree);
+        let linked = Linked::new(template, Arc::default(), &Surroundings::default());
+        let (span, keys) = linked.origin(&declaration, &PropertyPath::key("text")).unwrap();
+        assert_eq!((span.text(), keys), ("'${word}'", vec![config_key("", "word")]));
+    }
+}

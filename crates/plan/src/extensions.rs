@@ -44,8 +44,7 @@ impl Run {
     /// Journals the definition ahead of its first resource, which could not be deleted without it.
     pub fn store_extension(&self, goal: &ResourceState, extension: Option<&Arc<Extension>>) {
         let (Some(extension), Some(provider)) = (extension, &goal.provider) else { return };
-        let live = self.ledger().live(&provider.urn).map(|(entry, it)| (entry, Arc::clone(it)));
-        if let Some((entry, mut provider)) = live.filter(|_| goal.custom)
+        if let Some((entry, mut provider)) = self.live(&provider.urn).filter(|_| goal.custom)
             && self.extensions.stored.borrow_mut().insert(extension.reference.clone())
         {
             Arc::make_mut(&mut provider)

@@ -40,9 +40,8 @@ impl Run {
 
     async fn ensure_root(&self) -> Fallible<Urn> {
         let root = Urn::root_stack(&self.settings.stack, &self.settings.project);
-        let existing = self.ledger().live(&root).map(|(_, state)| Arc::clone(state));
-        match existing {
-            Some(state) => self.note_step(Step::new(
+        match self.live(&root) {
+            Some((_, state)) => self.note_step(Step::new(
                 StepOp::Same,
                 root.clone(),
                 Some(Arc::clone(&state)),
@@ -102,9 +101,8 @@ impl Run {
         }
         self.warn_if_invalid(&job.handler, &state).await;
         self.proceed()?;
-        let existing = self.ledger().live(&urn).map(|(_, existing)| Arc::clone(existing));
-        match existing {
-            Some(same) if same.id == state.id && !same.external => {
+        match self.live(&urn) {
+            Some((_, same)) if same.id == state.id && !same.external => {
                 self.note_step(Step::new(StepOp::Same, urn, Some(Arc::clone(&same)), Some(same)));
             }
             Some(_) => {

@@ -99,7 +99,7 @@ impl Run {
         else {
             return Err(self.fail(Diagnostic::error(format!("unknown resource '{text}'"))));
         };
-        let state = self.ledger().live(&urn).map(|(_, state)| state.clone());
+        let state = self.live(&urn).map(|(_, state)| state);
         let state = state.as_deref();
         let fields = [
             ("urn", Value::from(text)),

@@ -53,8 +53,7 @@ impl Run {
         let now = self.ledger().next_operation();
         let traits = traits_of(state).map(str::to_owned).chain(close_traits_of(state));
         self.overlaps.borrow_mut().deletes.extend(traits.map(|text| (text, now)));
-        let (id, successor) =
-            self.ledger().live(&state.urn).map(|(id, successor)| (id, Arc::clone(successor)))?;
+        let (id, successor) = self.live(&state.urn)?;
         let is_kept = id != entry && self.registry.borrow().standing_of(id).is_some();
         if !(is_kept
             && (may_share_objects || successor.id == state.id)

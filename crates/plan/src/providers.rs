@@ -275,11 +275,9 @@ impl Run {
 
     /// A provider's ID: a version 4 UUID.
     pub fn new_provider_id(&self, urn: &Urn) -> String {
-        let mut bytes = self.seed("provider", urn);
-        bytes[6] = bytes[6] & 0x0f | 0x40;
-        bytes[8] = bytes[8] & 0x3f | 0x80;
-        let hex = |range: std::ops::Range<usize>| hex::encode(&bytes[range]);
-        [0..4, 4..6, 6..8, 8..10, 10..16].map(hex).join("-")
+        let seed = self.seed("provider", urn);
+        let bytes = std::array::from_fn(|index| seed[index]);
+        uuid::Builder::from_random_bytes(bytes).into_uuid().to_string()
     }
 
     /// States from before providers were resources get default ones.

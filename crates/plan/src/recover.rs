@@ -140,14 +140,9 @@ impl Run {
 
     /// For a delete: every entry of that URN, and whatever is deleted with one of them.
     fn affected_by(&self, kind: OperationKind, urn: &Urn) -> Vec<(EntryId, Arc<ResourceState>)> {
-        let ledger = self.ledger();
         let mut affected = match kind {
-            OperationKind::Deleting => ledger.ordered(),
-            _ => ledger
-                .live(urn)
-                .map(|(entry, state)| (entry, Arc::clone(state)))
-                .into_iter()
-                .collect(),
+            OperationKind::Deleting => self.ledger().ordered(),
+            _ => self.live(urn).into_iter().collect(),
         };
         let mut urns = BTreeSet::from([urn.clone()]);
         affected.retain(|(_, state)| {

@@ -431,9 +431,7 @@ impl Run {
             }
         }
         let mut outputs = self.admit(outputs, urn, &SourceMap::default()).await?;
-        let Some((entry, old)) =
-            self.ledger().live(urn).map(|(entry, old)| (entry, Arc::clone(old)))
-        else {
+        let Some((entry, old)) = self.live(urn) else {
             return Ok(());
         };
         if old.custom {

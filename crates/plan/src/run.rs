@@ -351,6 +351,11 @@ impl Run {
         self.ledger().get(id).cloned()
     }
 
+    /// The entry with this URN that is not pending deletion.
+    pub fn live(&self, urn: &Urn) -> Option<(EntryId, Arc<ResourceState>)> {
+        self.ledger().live(urn).map(|(entry, state)| (entry, Arc::clone(state)))
+    }
+
     /// The entries as they stood when a replacement first asked. Most runs never do.
     pub fn graph(&self) -> &Graph {
         self.graph.get_or_init(|| Graph::new(&self.ledger()))

@@ -130,3 +130,23 @@ impl<K: Ord + Clone, V: Clone> Memo<K, V> {
         self.results.borrow_mut().entry(key.clone()).or_insert(result).clone()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lock_is_forgotten_only_when_nobody_holds_or_awaits_it() {
+        let locks = Locks::new();
+        let held = locks.lock(0).now_or_never().unwrap();
+        let awaited = locks.lock(1);
+        (2..100).for_each(|key| drop(locks.lock(key).now_or_never().unwrap()));
+        assert!(locks.by_key.borrow().len() < 10);
+        let _taken = awaited.now_or_never().unwrap();
+        assert!(locks.lock(1).now_or_never().is_none());
+        let mut next = pin!(locks.lock(0));
+        assert!(next.as_mut().now_or_never().is_none());
+        drop(held);
+        assert!(next.now_or_never().is_some());
+    }
+}

@@ -67,8 +67,9 @@ impl Run {
     }
 
     async fn settle_baseline(&self, urn: Urn, mirror: Mirror) {
-        let live = self.ledger().live(&urn).map(|(entry, state)| (entry, Arc::clone(state)));
-        let Some((entry, state)) = live.filter(|_| self.proceed().is_ok()) else { return };
+        let Some((entry, state)) = self.live(&urn).filter(|_| self.proceed().is_ok()) else {
+            return;
+        };
         // If the read fails, `drift` lists these values, which is all the harm.
         let Ok(Some(read)) = self.read_again(mirror.instance, &state).await else { return };
         let mut changed = baseline::difference(&read.outputs, &state.outputs);
