@@ -1,5 +1,8 @@
 //! The `import` command: adopts objects with no program, and deletes nothing.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use futures_util::{FutureExt, StreamExt, stream};
@@ -12,9 +15,29 @@ use crate::ProviderCall;
 use crate::providers::Handler;
 use crate::run::{Fallible, Halt, Run};
 
+/// The first resource that manages each object, by its type and ID.
+#[derive(Default)]
+struct Managers(RefCell<BTreeMap<(TypeToken, String), Urn>>);
+
+impl Managers {
+    /// Enters the resource, unless its object has a manager: then it returns that.
+    fn enter(&self, state: &ResourceState) -> Option<Urn> {
+        let id = state.id.clone().filter(|_| state.custom && !state.external)?;
+        match self.0.borrow_mut().entry((state.type_token.clone(), id)) {
+            Entry::Occupied(first) => Some(first.get().clone()),
+            Entry::Vacant(place) => {
+                place.insert(state.urn.clone());
+                None
+            }
+        }
+    }
+}
+
 impl Run {
     pub async fn import_all(&self, specs: &[ImportSpec]) -> Fallible {
         let root = self.ensure_root().await?;
+        let managers = Managers::default();
+        self.ledger().entries().for_each(|(_, state)| drop(managers.enter(state)));
         let mut waiting: Vec<&ImportSpec> = specs.iter().collect();
         while !waiting.is_empty() {
             let has_parent = |spec: &&ImportSpec| {
@@ -31,7 +54,7 @@ impl Run {
                 });
                 return Err(Halt);
             }
-            let import = |spec| self.import_one(spec, &root).map(drop);
+            let import = |spec| self.import_one(spec, &root, &managers).map(drop);
             stream::iter(ready).for_each_concurrent(self.parallel(), import).await;
             waiting = rest;
         }
@@ -60,7 +83,7 @@ impl Run {
         Ok(root)
     }
 
-    async fn import_one(&self, spec: &ImportSpec, root: &Urn) -> Fallible {
+    async fn import_one(&self, spec: &ImportSpec, root: &Urn, managers: &Managers) -> Fallible {
         self.proceed()?;
         let parent = spec.parent.clone().unwrap_or_else(|| root.clone());
         let urn = Urn::new(
@@ -112,7 +135,7 @@ impl Run {
                 ));
             }
             None => {
-                self.warn_if_managed(&state);
+                self.warn_if_managed(&state, managers);
                 self.note_step(Step::new(
                     StepOp::Import,
                     urn,
@@ -170,18 +193,11 @@ impl Run {
         }
     }
 
-    fn warn_if_managed(&self, state: &ResourceState) {
-        let ledger = self.ledger();
-        let is_twin = |other: &ResourceState| {
-            other.custom
-                && !other.external
-                && other.id == state.id
-                && other.type_token == state.type_token
-        };
-        if let Some((_, twin)) = ledger.entries().find(|(_, other)| is_twin(other)) {
+    fn warn_if_managed(&self, state: &ResourceState, managers: &Managers) {
+        if let Some(twin) = managers.enter(state) {
             let warning = format!(
                 "`{}` has the same type and ID; deleting either may delete the object of both",
-                twin.urn.name()
+                twin.name()
             );
             self.report(Diagnostic::warning(warning).on(&state.urn));
         }
