@@ -5,12 +5,12 @@ use mimalloc::sys::mi_option_purge_delay;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const AT_ONCE: std::ffi::c_long = 0;
+const SOON_MILLISECONDS: std::ffi::c_long = 10;
 const NEVER: std::ffi::c_long = -1;
 
 pub fn start() {
     // By default it waits a second, in which a large run has filled as much again.
-    mimalloc::option_set(mi_option_purge_delay, AT_ONCE);
+    mimalloc::option_set(mi_option_purge_delay, SOON_MILLISECONDS);
     // The `no_thp` feature keeps the heap out of huge pages, which add over 10 MB to every run. It
     // also forbids them to the process, and programs and providers must not inherit that.
     #[cfg(target_os = "linux")]
