@@ -13,7 +13,7 @@ pub struct Guide<'a> {
     pub(crate) rules: Vec<(Source, &'a Rule)>,
     pub(crate) learn: bool,
     pub(crate) exact_state: bool,
-pub(crate) likeness: Likeness,
+    pub(crate) likeness: Likeness,
     pub shape: &'a Shape,
     /// The `ignoreChanges` option.
     pub ignore_changes: &'a [PropertyPath],
@@ -37,7 +37,9 @@ impl<'a> Guide<'a> {
             rules,
             learn,
             exact_state: profile.exact_state,
-likeness: Likeness { has_quantities: kubernetes::serves(type_token, profile.shape.as_deref()) },
+            likeness: Likeness {
+                has_quantities: kubernetes::serves(type_token, profile.shape.as_deref()),
+            },
             shape: profile.shape.as_deref().unwrap_or(&Shape::Any),
             ignore_changes: &[],
             unfinished: false,

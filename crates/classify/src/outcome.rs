@@ -37,7 +37,7 @@ pub(crate) fn assess(
     row: Option<&Row>,
     scope: &Scope,
     likeness: Likeness,
-echoed: bool,
+    echoed: bool,
 ) -> Outcome {
     let [applied, program, remote, baseline, after] = sides;
     if same(after, program) {
@@ -99,12 +99,13 @@ echoed: bool,
 pub(crate) fn stays_in_place(sides: Sides, likeness: Likeness) -> bool {
     let [applied, program, remote, _, after] = sides;
     match (given(program), given(after)) {
-        (Some(Value::Object(map)), Some(Value::Object(_))) => map
-            .keys()
-            .all(|key| stays_in_place(sides.map(|side| given(side)?.as_object()?.get(key)), likeness)),
+        (Some(Value::Object(map)), Some(Value::Object(_))) => map.keys().all(|key| {
+            stays_in_place(sides.map(|side| given(side)?.as_object()?.get(key)), likeness)
+        }),
         (Some(Value::Array(items)), Some(Value::Array(others))) if items.len() == others.len() => {
-            (0..items.len())
-                .all(|index| stays_in_place(sides.map(|side| given(side)?.as_array()?.get(index)), likeness))
+            (0..items.len()).all(|index| {
+                stays_in_place(sides.map(|side| given(side)?.as_array()?.get(index)), likeness)
+            })
         }
         _ => {
             is_void(after)

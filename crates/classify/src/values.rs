@@ -97,34 +97,39 @@ impl Likeness {
         self.keeps_by(remote, declared, |a, b| a.trim().to_lowercase() == b.trim().to_lowercase())
     }
 
-fn keeps_by(self,
-    remote: Option<&Value>,
-    declared: Option<&Value>,
-    alike: fn(&str, &str) -> bool,
-) -> bool {
-    let kept = |remote: &Value, declared: &Value| self.keeps_by(Some(remote), Some(declared), alike);
-    match (given(remote), given(declared)) {
-        _ if is_void(declared) => true,
-        // No server gives content back in the form in which it was sent.
-        (_, Some(Value::Asset(_) | Value::Archive(_) | Value::Resource(_))) => true,
-        (Some(Value::Object(remote)), Some(Value::Object(declared))) => {
-            fields(declared).all(|(key, item)| self.keeps_by(remote.get(key), Some(item), alike))
+    fn keeps_by(
+        self,
+        remote: Option<&Value>,
+        declared: Option<&Value>,
+        alike: fn(&str, &str) -> bool,
+    ) -> bool {
+        let kept =
+            |remote: &Value, declared: &Value| self.keeps_by(Some(remote), Some(declared), alike);
+        match (given(remote), given(declared)) {
+            _ if is_void(declared) => true,
+            // No server gives content back in the form in which it was sent.
+            (_, Some(Value::Asset(_) | Value::Archive(_) | Value::Resource(_))) => true,
+            (Some(Value::Object(remote)), Some(Value::Object(declared))) => fields(declared)
+                .all(|(key, item)| self.keeps_by(remote.get(key), Some(item), alike)),
+            (Some(Value::Array(remote)), Some(Value::Array(declared))) => {
+                let anywhere = |item: &Value| remote.iter().any(|other| kept(other, item));
+                remote.len() == declared.len()
+                    && (remote.iter().zip(declared).all(|(remote, item)| kept(remote, item))
+                        || (remote.len() <= LONGEST_SEARCHED_LIST && declared.iter().all(anywhere)))
+            }
+            (Some(remote), Some(declared))
+                if self.has_quantities && crate::same_quantity(remote, declared) =>
+            {
+                true
+            }
+            (Some(Value::String(a)), Some(Value::String(b))) => {
+                alike(a, b) || document::only_layout_differs(a, b)
+            }
+            (Some(Value::String(text)), Some(other)) | (Some(other), Some(Value::String(text))) => {
+                alike(text, &json::to_revealed_text(other))
+                    || other.as_number().is_some_and(|number| text.parse().as_ref() == Ok(number))
+            }
+            _ => identical(remote, declared),
         }
-        (Some(Value::Array(remote)), Some(Value::Array(declared))) => {
-            let anywhere = |item: &Value| remote.iter().any(|other| kept(other, item));
-            remote.len() == declared.len()
-                && (remote.iter().zip(declared).all(|(remote, item)| kept(remote, item))
-                    || (remote.len() <= LONGEST_SEARCHED_LIST && declared.iter().all(anywhere)))
-        }
-        (Some(remote), Some(declared)) if self.has_quantities && crate::same_quantity(remote, declared) => true,
-        (Some(Value::String(a)), Some(Value::String(b))) => {
-            alike(a, b) || document::only_layout_differs(a, b)
-        }
-        (Some(Value::String(text)), Some(other)) | (Some(other), Some(Value::String(text))) => {
-            alike(text, &json::to_revealed_text(other))
-|| other.as_number().is_some_and(|number| text.parse().as_ref() == Ok(number))
-        }
-        _ => identical(remote, declared),
     }
-}
 }

@@ -264,7 +264,7 @@ impl<'g> Walk<'g> {
         self.findings[start..].iter().any(|finding| matches!(finding.verdict, Verdict::Open(..)))
     }
 
-fn anchor(&self, scope: &Scope) -> &[Segment] {
+    fn anchor(&self, scope: &Scope) -> &[Segment] {
         &self.path.0[..scope.shared_depth.unwrap_or(self.path.0.len())]
     }
 
@@ -287,7 +287,8 @@ fn anchor(&self, scope: &Scope) -> &[Segment] {
         };
         let echo = written.reply.and_then(|reply| self.path.get(reply));
         let echoed = echo.is_some() && same(echo.as_ref(), sides[Side::Program as usize]);
-        let outcome = outcome::assess(sides, &facts, row.as_ref(), &scope, self.guide.likeness, echoed);
+        let outcome =
+            outcome::assess(sides, &facts, row.as_ref(), &scope, self.guide.likeness, echoed);
         let number =
             self.record(sides, &facts, row.unwrap_or(Row::skip(Reason::Normalized)), &scope);
         self.findings[number].outcome = outcome;
@@ -366,4 +367,3 @@ fn anchor(&self, scope: &Scope) -> &[Segment] {
 fn is_gate_set(value: Option<&Value>) -> bool {
     !is_void(value) && given(value).and_then(Value::as_str) != Some("")
 }
-

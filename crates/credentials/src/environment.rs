@@ -84,7 +84,7 @@ impl Environment {
 pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
     let name = path.as_ref().display().to_string();
     let bytes = File::open(path).and_then(|file| Limit::SETTINGS.read_open("it", file));
-let bytes = bytes.map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
+    let bytes = bytes.map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
     // Without its span, which would quote the file.
     let decoded = plumb_diag::decode(&name, bytes).map_err(|error| error.at(None))?;
     Ok(decoded.text)

@@ -150,7 +150,8 @@ mod tests {
 
     #[test]
     fn fuzzed_documents_are_read_or_refused_unquoted() {
-        let sample = "{\"client_id\": \"a\",\n \"client_secret\": \"quince\", \"refresh_token\": \"é\"}";
+        let sample =
+            "{\"client_id\": \"a\",\n \"client_secret\": \"quince\", \"refresh_token\": \"é\"}";
         plumb_fuzz::text(2000, &[sample], |text| {
             let Err(error) = parse_json::<User>("f", text) else { return true };
             assert!(!error.diagnostic.render(false).contains("quince"));

@@ -44,10 +44,10 @@ pub(crate) fn unknown_option(name: &str, known: &[&str]) -> Diagnostic {
 /// `base` with more of a path, each part of which stays one part.
 pub(crate) fn below(base: &str, path: &str) -> Result<Url, Diagnostic> {
     // URLs drop a tab or a line end, which would turn `.\t.` into a step upwards.
-if path.contains(char::is_control) {
-return Err(Diagnostic::error("the URL holds a control character"));
-}
-let malformed = || Diagnostic::error("the service's address is not an HTTP URL");
+    if path.contains(char::is_control) {
+        return Err(Diagnostic::error("the URL holds a control character"));
+    }
+    let malformed = || Diagnostic::error("the service's address is not an HTTP URL");
     let mut url = Url::parse(base).map_err(|_| malformed())?;
     let parts = path.split('/').filter(|part| !part.is_empty());
     url.path_segments_mut().map_err(|()| malformed())?.pop_if_empty().extend(parts);

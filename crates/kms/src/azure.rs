@@ -21,7 +21,7 @@ pub(crate) async fn perform(
     input: &[u8],
     environment: &Environment,
 ) -> Result<Vec<u8>, Diagnostic> {
-let (url, scope) = locate(operation, address)?;
+    let (url, scope) = locate(operation, address)?;
     let value = match std::str::from_utf8(input) {
         Ok(text)
             if operation == Operation::Decrypt && BASE64_URL_SAFE_NO_PAD.decode(text).is_ok() =>
@@ -51,7 +51,7 @@ fn locate(operation: Operation, address: &Address) -> Result<(Url, String), Diag
     let (_, cloud) = host.split_once(".vault.").filter(|_| is_host).ok_or_else(malformed)?;
     let mut url = below(&format!("https://{host}"), &format!("keys/{key}/{}", operation.verb()))?;
     url.query_pairs_mut().append_pair("api-version", API_VERSION);
-Ok((url, format!("https://vault.{cloud}/.default")))
+    Ok((url, format!("https://vault.{cloud}/.default")))
 }
 
 #[cfg(test)]
@@ -60,13 +60,20 @@ mod tests {
 
     #[test]
     fn fuzzed_vault_urls_get_a_token_only_for_their_own_cloud() {
-        plumb_fuzz::text(5000, &["azurekeyvault://a.vault.azure.net/keys/b/1?algorithm=c"], |text| {
-            let located = Address::parse(text).and_then(|it| locate(Operation::Encrypt, &it));
-            let Ok((url, scope)) = located else { return false };
-            let cloud = scope["https://".len()..scope.len() - "/.default".len()].to_lowercase();
-            assert!(url.host_str().unwrap().ends_with(&format!(".{cloud}")), "{url} {scope}");
-            assert!(url.path().starts_with("/keys/") && url.path().ends_with("/encrypt"), "{url}");
-            true
-        });
+        plumb_fuzz::text(
+            5000,
+            &["azurekeyvault://a.vault.azure.net/keys/b/1?algorithm=c"],
+            |text| {
+                let located = Address::parse(text).and_then(|it| locate(Operation::Encrypt, &it));
+                let Ok((url, scope)) = located else { return false };
+                let cloud = scope["https://".len()..scope.len() - "/.default".len()].to_lowercase();
+                assert!(url.host_str().unwrap().ends_with(&format!(".{cloud}")), "{url} {scope}");
+                assert!(
+                    url.path().starts_with("/keys/") && url.path().ends_with("/encrypt"),
+                    "{url}"
+                );
+                true
+            },
+        );
     }
 }

@@ -15,7 +15,9 @@ struct Failure {
 }
 
 pub(crate) fn with_token(url: Url, token: &str, body: &Json) -> Call {
-    Call::new(Method::POST, url).header("authorization", format!("Bearer {token}")).body("application/json", body.to_string())
+    Call::new(Method::POST, url)
+        .header("authorization", format!("Bearer {token}"))
+        .body("application/json", body.to_string())
 }
 
 /// Sends the call, and again after passing failures. Neither operation changes anything.

@@ -11,7 +11,7 @@ const NEVER: std::ffi::c_long = -1;
 pub fn start() {
     // By default it waits a second, in which a large run has filled as much again.
     mimalloc::option_set(mi_option_purge_delay, SOON_MILLISECONDS);
-    // The `no_thp` feature keeps the heap out of huge pages, which add over 10 MB to every run. It
+    // With the `no_thp` feature it asks for no huge pages, which add over 10 MB to every run. That
     // also forbids them to the process, and programs and providers must not inherit that.
     #[cfg(target_os = "linux")]
     let _ = nix::sys::prctl::set_thp_disable(false);

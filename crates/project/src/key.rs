@@ -38,9 +38,9 @@ impl ConfigKey {
             .parse::<PropertyPath>()
             .map_err(|error| invalid(error.cause))?;
         if path.len() > MOST_PARTS {
-return Err(Diagnostic::error(format!("a path may have at most {MOST_PARTS} parts")));
-}
-for segment in path.iter_mut().filter(|segment| **segment == Segment::Any) {
+            return Err(Diagnostic::error(format!("a path may have at most {MOST_PARTS} parts")));
+        }
+        for segment in path.iter_mut().filter(|segment| **segment == Segment::Any) {
             *segment = Segment::Key("*".into());
         }
         let Some(Segment::Key(name)) = path.first() else {

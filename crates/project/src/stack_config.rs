@@ -19,8 +19,8 @@ pub struct StackConfig {
     declarations: Vec<Declaration>,
     /// The stack file's values as written.
     written: BTreeMap<String, Node>,
-/// The keys among those that the project does not declare, without its namespace.
-undeclared: Vec<String>,
+    /// The keys among those that the project does not declare, without its namespace.
+    undeclared: Vec<String>,
 }
 
 impl StackConfig {
@@ -59,8 +59,8 @@ impl StackConfig {
             }
         }
         let mut config = StackConfig {
-values,
-undeclared: undeclared(&project.name, &declarations, &written),
+            values,
+            undeclared: undeclared(&project.name, &declarations, &written),
             warnings: reader.finish()?,
             project: project.name.clone(),
             declarations,
@@ -191,7 +191,11 @@ fn as_used(declared: &Declaration, written: &BTreeMap<String, Node>) -> Declarat
     }
 }
 
-fn undeclared(project: &str, declarations: &[Declaration], written: &BTreeMap<String, Node>) -> Vec<String> {
+fn undeclared(
+    project: &str,
+    declarations: &[Declaration],
+    written: &BTreeMap<String, Node>,
+) -> Vec<String> {
     let declared: BTreeSet<_> = declarations.iter().map(|declared| &declared.key.name).collect();
     let namespace = format!("{project}:");
     let names = written.keys().filter(|name| !declared.contains(name));

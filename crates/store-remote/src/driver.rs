@@ -95,7 +95,11 @@ impl Condition {
         if version.is_empty() { Condition::None } else { Condition::Version(version) }
     }
 
-    pub fn impose_on(&self, call: Call) -> Call { match self { Condition::None => call, Condition::Absent => call.header("if-none-match", "*"), Condition::Version(tag) => call.header("if-match", tag),
+    pub fn impose_on(&self, call: Call) -> Call {
+        match self {
+            Condition::None => call,
+            Condition::Absent => call.header("if-none-match", "*"),
+            Condition::Version(tag) => call.header("if-match", tag),
         }
     }
 }

@@ -144,7 +144,10 @@ mod tests {
             let Ok(stack) = StackRef::parse(text, Some("demo")) else { return false };
             assert_eq!(StackRef::parse(&stack.qualified(), None).as_ref(), Ok(&stack));
             let folder = stack.history_folder();
-            assert_eq!(folder.split('/').filter(|part| !matches!(*part, "" | "." | "..")).count(), 4);
+            assert_eq!(
+                folder.split('/').filter(|part| !matches!(*part, "" | "." | "..")).count(),
+                4
+            );
             true
         });
     }

@@ -46,7 +46,7 @@ impl Unsent {
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let bytes = File::open(path).and_then(|file| Limit::STATE.read_open("it", file));
-let bytes = bytes.map_err(|error| StoreError::io("read", &name, error))?;
+        let bytes = bytes.map_err(|error| StoreError::io("read", &name, error))?;
         let text = plumb_diag::decode(&name, bytes)?.text;
         let envelope = serde_json::from_str::<Envelope>(&text).ok();
         let document = decode(&name, text.into_bytes())?;

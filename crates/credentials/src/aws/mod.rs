@@ -105,7 +105,7 @@ impl Aws {
 
     fn own_endpoint(&self, service: &str, region: &str) -> Result<Url> {
         check_region(region)?;
-let fips = self.options.fips || self.is_on("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint");
+        let fips = self.options.fips || self.is_on("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint");
         let fips = if fips { "-fips" } else { "" };
         let (domain, dual_domain) = match region.starts_with("cn-") {
             true => ("amazonaws.com.cn", "api.amazonwebservices.com.cn"),

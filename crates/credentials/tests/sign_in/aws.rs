@@ -187,13 +187,17 @@ async fn a_shared_file_is_refused_by_its_length() {
 #[test]
 fn fuzzed_shared_files_are_read_or_refused_unquoted() {
     let machine = Machine::new(|_, _| Message::reply(404, ""));
-    let (environment, runtime) = (machine.environment(&[]), tokio::runtime::Runtime::new().unwrap());
+    let (environment, runtime) =
+        (machine.environment(&[]), tokio::runtime::Runtime::new().unwrap());
     let sample = "; é\r\n[default]\r\nRegion = 'eu-west-1' # a\ns3 =\n  b = c\n[profile d]\naws_secret_access_key = \"quince\"\n";
     plumb_fuzz::bytes(500, &[sample], |bytes| {
         machine.file(".aws/config", bytes);
         let read = runtime.block_on(Aws::new(&environment, AwsOptions::default()));
         let told = read.as_ref().err().map(ToString::to_string).unwrap_or_default();
-        assert!(!told.contains("quince") || told.contains("not the name of an AWS region"), "{told}");
+        assert!(
+            !told.contains("quince") || told.contains("not the name of an AWS region"),
+            "{told}"
+        );
         read.is_ok()
     });
 }

@@ -97,7 +97,8 @@ fn the_required_version_is_checked() {
 
 #[test]
 fn a_declared_path_that_would_nest_its_default_too_deeply_is_refused() {
-    let declaring = |parts: usize| project(&format!("config:\n  ? a{}\n  : x", ".a".repeat(parts - 1)));
+    let declaring =
+        |parts: usize| project(&format!("config:\n  ? a{}\n  : x", ".a".repeat(parts - 1)));
     assert!(declaring(128).is_ok());
     assert_says(declaring(129).unwrap_err(), "Pulumi.yaml:4:5: a path may have at most 128 parts");
 }

@@ -144,7 +144,9 @@ mod tests {
     #[test]
     fn fuzzed_password_files_are_read_or_passed_over() {
         plumb_fuzz::text(3000, &["#a\r\nh:1:*:bob:his\n*:1:d:ada:a\\:b\\\\"], |text| {
-            from_file(text, ["h", "1", "d", "ada"]).inspect(|it| assert!(!it.contains('\n'))).is_some()
+            from_file(text, ["h", "1", "d", "ada"])
+                .inspect(|it| assert!(!it.contains('\n')))
+                .is_some()
         });
     }
 }

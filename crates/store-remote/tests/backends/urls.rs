@@ -188,7 +188,8 @@ fn fuzzed_urls_with_their_options_are_opened_or_refused_and_never_show_the_passw
     plumb_fuzz::text(3000, &urls, |url| {
         let opened = runtime.block_on(plumb_store_remote::open(url, &none, Settings::default()));
         let shown = opened.as_ref().map_or_else(ToString::to_string, |store| store.locate("k"));
-        let is_password = url.starts_with("postgres://u:quince@") && url.matches("quince").count() == 1;
+        let is_password =
+            url.starts_with("postgres://u:quince@") && url.matches("quince").count() == 1;
         assert!(!is_password || !shown.contains("quince"), "{shown}");
         opened.is_ok()
     });
