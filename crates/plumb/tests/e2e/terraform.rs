@@ -307,6 +307,16 @@ outputs:
 }
 
 #[test]
+fn importing_an_object_that_a_resource_manages_names_that_resource() {
+    let sandbox = project(&["random"], "");
+    let import = |name, id| sandbox.ok(&["import", "random:Integer", name, id, "--yes"]).text();
+    let warning = "`first` has the same type and ID";
+    assert!(!import("first", "42,1,99").contains(warning));
+    assert!(!import("other", "43,1,99").contains(warning));
+    assert!(import("twin", "42,1,99").contains(warning));
+}
+
+#[test]
 fn a_refresh_that_loses_a_parent_keeps_its_child() {
     let body = "
 resources:
