@@ -79,7 +79,7 @@ impl Findings {
         let mut nearest: BTreeMap<&str, Option<&str>> = BTreeMap::new();
         let mentions = program.template.mentions.iter().zip(&program.targets);
         for (mention, _) in mentions.filter(|(_, target)| matches!(target, Target::Missing)) {
-            let name = mention.name.as_str();
+            let name = &*mention.name;
             if nearest.len() < MAX_SUGGESTIONS {
                 nearest.entry(name).or_insert_with(|| plumb_diag::nearest(name, program.names()));
             }

@@ -131,7 +131,7 @@ impl Linked {
         let config =
             (self.settings.config.keys()).map(move |key| key.strip_prefix(&prefix).unwrap_or(key));
         let items = self.template.items.iter().filter(|item| is_named(item));
-        items.map(|item| item.name.as_str()).chain(config).chain([BUILT_IN_VARIABLE])
+        items.map(|item| &*item.name).chain(config).chain([BUILT_IN_VARIABLE])
     }
 }
 
@@ -176,7 +176,7 @@ impl<'a> Linker<'a> {
         let items = &self.template.items;
         let mut names = BTreeMap::new();
         for (index, item) in items.iter().enumerate().filter(|(_, item)| is_named(item)) {
-            let (name, noun) = (item.name.as_str(), item.kind.noun());
+            let (name, noun) = (&*item.name, item.kind.noun());
             let message = match names.entry(name) {
                 _ if name == BUILT_IN_VARIABLE => format!("the name `{name}` is reserved"),
                 Entry::Vacant(vacant) => {
@@ -335,11 +335,11 @@ impl<'a> Linker<'a> {
         let items = &self.template.items;
         let (first, last) = (&items[cycle[0]], &items[cycle[cycle.len() - 1]]);
         let mut chain: Vec<String> =
-            cycle.iter().take(MAX_CYCLE_SHOWN).map(|item| items[*item].name.clone()).collect();
+            cycle.iter().take(MAX_CYCLE_SHOWN).map(|item| items[*item].name.to_string()).collect();
         if cycle.len() > MAX_CYCLE_SHOWN {
             chain.push(format!("({} more)", cycle.len() - MAX_CYCLE_SHOWN));
         }
-        chain.push(first.name.clone());
+        chain.push(first.name.to_string());
         let closing = (last.mentions.clone())
             .find(|mention| matches!(targets[*mention], Target::Item(item) if item == cycle[0]));
         let (span, hint) = match closing {

@@ -50,7 +50,7 @@ pub struct Evaluation<'a> {
     /// Present in a check, which makes up resources and calls instead of asking the engine.
     findings: Option<Findings>,
     root: Option<Urn>,
-    values: Vec<Option<Datum>>,
+    values: Vec<Option<Box<Datum>>>,
     /// How often each value is still to be read. Then it is dropped.
     reads_left: Vec<usize>,
     blockers: Vec<usize>,
@@ -250,13 +250,13 @@ impl<'a> Evaluation<'a> {
 
     fn export(&mut self, item: usize, value: Option<Value>) {
         let name = &self.program.template.items[item].name;
-        self.outputs.extend(value.map(|value| (name.clone(), value)));
+        self.outputs.extend(value.map(|value| (name.to_string(), value)));
         self.settle(item, Datum::default());
     }
 
     fn settle(&mut self, item: usize, value: Datum) {
         let dependents = &self.program.graph.dependents[item];
-        self.values[item] = (!dependents.is_empty()).then_some(value);
+        self.values[item] = (!dependents.is_empty()).then(|| value.into());
         self.unfinished -= 1;
         for &dependent in dependents {
             self.blockers[dependent] -= 1;

@@ -76,9 +76,9 @@ impl TokenUse {
 
     /// The plugin for this use of a package whose usual plugin is `usual`.
     pub fn plugin(&self, usual: &Arc<PackageSpec>) -> Result<Arc<PackageSpec>, Diagnostic> {
-        let version = self.version.as_ref().filter(|own| Some(*own) != usual.package_version());
-        let url = (self.download_url.as_ref())
-            .filter(|own| !own.is_empty() && Some(*own) != usual.download_url.as_ref());
+        let version = self.version.as_deref().filter(|own| Some(*own) != usual.package_version());
+        let url = (self.download_url.as_deref())
+            .filter(|own| !own.is_empty() && Some(*own) != usual.download_url.as_deref());
         if version.is_none() && url.is_none() {
             return Ok(usual.clone());
         }
@@ -94,7 +94,7 @@ impl TokenUse {
             spec.version = Some(version.clone());
             spec.checksums.clear();
         }
-        spec.download_url = url.cloned().or(spec.download_url);
+        spec.download_url = url.map(str::to_owned).or(spec.download_url);
         Ok(Arc::new(spec))
     }
 
@@ -135,9 +135,9 @@ impl Catalog {
 
     pub fn find(&mut self, token_use: &TokenUse) -> Result<Member, Diagnostic> {
         let table = usize::from(token_use.is_function);
-        let found = self.found[table].get(&token_use.token).cloned().unwrap_or_else(|| {
+        let found = self.found[table].get(&*token_use.token).cloned().unwrap_or_else(|| {
             let found = self.search(&token_use.token, token_use.is_function);
-            self.found[table].insert(token_use.token.clone(), found.clone());
+            self.found[table].insert(token_use.token.to_string(), found.clone());
             found
         });
         found.map_err(|problem| problem.at(token_use.span.clone()))

@@ -37,7 +37,9 @@ impl Attempt<'_> {
     pub(super) fn reference(&mut self, reference: &Reference) -> Datum {
         let mention = &self.program.template.mentions[reference.mention];
         let mut datum = match &self.program.targets[reference.mention] {
-            Target::Item(item) => self.values[*item].clone().unwrap_or_else(Datum::unknown),
+            Target::Item(item) => {
+                self.values[*item].as_deref().cloned().unwrap_or_else(Datum::unknown)
+            }
             Target::Value(value) => Datum::clone(value),
             Target::Missing | Target::Unused => Datum::unknown(),
         };

@@ -61,7 +61,7 @@ pub(crate) struct Attempt<'a> {
     program: &'a Linked,
     item: &'a Item,
     root: &'a Urn,
-    values: &'a [Option<Datum>],
+    values: &'a [Option<Box<Datum>>],
     answers: &'a BTreeMap<Question, Answer>,
     checking: bool,
     pub problems: Diagnostics,
@@ -77,7 +77,7 @@ impl<'a> Attempt<'a> {
         program: &'a Linked,
         item: &'a Item,
         root: &'a Urn,
-        values: &'a [Option<Datum>],
+        values: &'a [Option<Box<Datum>>],
         answers: &'a BTreeMap<Question, Answer>,
         checking: bool,
     ) -> Self {

@@ -250,7 +250,7 @@ impl Attempt<'_> {
         binding: &Binding,
         package: Option<&str>,
     ) {
-        let default = binding.default_provider.and_then(|item| self.values[item].as_ref());
+        let default = binding.default_provider.and_then(|item| self.values[item].as_deref());
         if let Some(Datum { kind: Kind::Resource(handle), .. }) = default {
             self.add_provider(providers, handle, &self.item.span);
         }

@@ -60,7 +60,7 @@ impl Attempt<'_> {
             _ => ResourceKind::Custom,
         };
         let name = declaration.name.as_ref().unwrap_or(&self.item.name);
-        let mut registration = Box::new(Registration::new(token, name, kind));
+        let mut registration = Box::new(Registration::new(token, &**name, kind));
         registration.source.declaration = Some(self.item.span.clone());
         registration.options.package = binding.chosen_plugin();
 

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use plumb_diag::{Diagnostic, Span};
 use plumb_yaml::{Entry, Node, Scalar, View};
 
@@ -15,11 +17,11 @@ pub(crate) struct Expr {
 pub(crate) enum ExprKind {
     Scalar(Kind),
     Reference(Reference),
-    Interpolation(Vec<Part>),
-    List(Vec<Expr>),
-    Object(Vec<(Expr, Expr)>),
+    Interpolation(Box<[Part]>),
+    List(Box<[Expr]>),
+    Object(Box<[(Expr, Expr)]>),
     /// One argument, or two where the function takes a pair.
-    Call(Builtin, Vec<Expr>),
+    Call(Builtin, Box<[Expr]>),
     Invoke(Box<Invoke>),
     /// The parser has reported why.
     Invalid,
@@ -28,11 +30,11 @@ pub(crate) enum ExprKind {
 pub(crate) struct Reference {
     /// Its place in the template's mentions.
     pub mention: usize,
-    pub accessors: Vec<Accessor>,
+    pub accessors: Box<[Accessor]>,
 }
 
 pub(crate) enum Part {
-    Text(String),
+    Text(Box<str>),
     Reference(Reference),
 }
 
@@ -121,13 +123,14 @@ impl Expr {
     }
 
     /// A key as plain text.
-    fn key(entry: &Entry) -> Expr {
-        Expr::at(&entry.key, ExprKind::Scalar(Kind::Text(entry.name().into())))
+    fn key(entry: &Entry, name: Arc<str>) -> Expr {
+        Expr::at(&entry.key, ExprKind::Scalar(Kind::Text(name)))
     }
 
     /// Data in which neither `${…}` nor `fn::` has a meaning.
     pub(super) fn verbatim(node: &Node) -> Expr {
-        let field = |entry| (Expr::key(entry), Expr::verbatim(&entry.value));
+        let field =
+            |entry: &Entry| (Expr::key(entry, entry.name().into()), Expr::verbatim(&entry.value));
         let kind = match node.view() {
             View::Scalar(scalar) => ExprKind::Scalar(scalar_kind(scalar)),
             View::Sequence(items) => ExprKind::List(items.iter().map(Expr::verbatim).collect()),
@@ -172,18 +175,18 @@ impl Parser {
         let mut parts = Vec::with_capacity(pieces.len());
         for piece in pieces {
             parts.push(match piece {
-                Piece::Text(text) => Part::Text(text),
+                Piece::Text(text) => Part::Text(text.into()),
                 Piece::Reference { written, root, accessors } => {
                     let span = locate(written, &mut unsearched).unwrap_or(node.span().clone());
-                    let mention = self.mention(Mention { name: root, span, embedded });
-                    Part::Reference(Reference { mention, accessors })
+                    let mention = self.mention(Mention { name: root.into(), span, embedded });
+                    Part::Reference(Reference { mention, accessors: accessors.into() })
                 }
             });
         }
         match parts.pop_if(|_| !embedded) {
             Some(Part::Text(text)) => ExprKind::Scalar(Kind::Text(text.into())),
             Some(Part::Reference(reference)) => ExprKind::Reference(reference),
-            None => ExprKind::Interpolation(parts),
+            None => ExprKind::Interpolation(parts.into()),
         }
     }
 
@@ -199,10 +202,13 @@ impl Parser {
             if Builtin::NAMES.iter().any(|builtin| builtin.eq_ignore_ascii_case(name)) {
                 self.crowded_call(entry);
             }
-            let key = if name.contains('$') { self.expr(&entry.key) } else { Expr::key(entry) };
+            let key = match name.contains('$') {
+                true => self.expr(&entry.key),
+                false => Expr::key(entry, self.word(name)),
+            };
             fields.push((key, self.expr(&entry.value)));
         }
-        ExprKind::Object(fields)
+        ExprKind::Object(fields.into())
     }
 
     /// Pulumi takes a function's name beside other keys for an ordinary key.
@@ -239,7 +245,7 @@ impl Parser {
                 return ExprKind::Invalid;
             }
         };
-        ExprKind::Call(builtin, arguments)
+        ExprKind::Call(builtin, arguments.into())
     }
 
     /// A reference to the resource that the parser declares for a stack.
@@ -252,8 +258,9 @@ impl Parser {
         };
         let name = super::resource::hidden_name(&stack);
         self.referenced_stacks.entry(stack).or_insert_with(|| node.clone());
-        let mention = self.mention(Mention { name, span: node.span().clone(), embedded: false });
-        let accessors = vec![Accessor::Key("outputs".into())];
+        let mention =
+            self.mention(Mention { name: name.into(), span: node.span().clone(), embedded: false });
+        let accessors = Box::new([Accessor::Key("outputs".into())]);
         Expr::at(node, ExprKind::Reference(Reference { mention, accessors }))
     }
 
@@ -269,7 +276,7 @@ impl Parser {
             self.report(problem.at(entry.key.span().clone()));
             return self.object(std::slice::from_ref(entry));
         }
-        let function = self.use_token(TokenUse::function(token.to_owned(), entry.key.span()));
+        let function = self.use_token(TokenUse::function(token, entry.key.span()));
         let arguments = Some(self.expr(&entry.value));
         ExprKind::Invoke(Box::new(Invoke { function, arguments, ..Invoke::default() }))
     }
@@ -278,12 +285,13 @@ impl Parser {
         let entries = self.mapping(&call.value, "the argument of `fn::invoke`");
         let unknown = |key: &str| Diagnostic::warning(format!("`fn::invoke` ignores `{key}`"));
         let mut invoke = Invoke::default();
-        let mut function = TokenUse::function(String::new(), call.key.span());
+        let mut function = TokenUse::function("", call.key.span());
         let fields = self.record(entries, &["function", "arguments", "options", "return"], unknown);
         for (key, Entry { value, .. }) in &fields {
             match *key {
                 "function" => {
-                    function.token = self.fixed_text(value, "`function`").unwrap_or_default();
+                    function.token =
+                        self.fixed_text(value, "`function`").unwrap_or_default().into();
                     function.span = value.span().clone();
                 }
                 "arguments" => invoke.arguments = Some(self.expr(value)),
@@ -315,19 +323,22 @@ impl Parser {
                 "parent" => invoke.parent = Some(self.expr(value)),
                 "provider" => invoke.provider = Some(self.expr(value)),
                 "version" => function.version = self.version(value),
-                _ => function.download_url = self.fixed_text(value, "`pluginDownloadURL`"),
+                _ => {
+                    function.download_url =
+                        self.fixed_text(value, "`pluginDownloadURL`").map(Into::into)
+                }
             }
         }
     }
 }
 
 impl TokenUse {
-    pub(super) fn resource(token: String, span: &Span) -> Self {
-        let (span, version, download_url) = (span.clone(), None, None);
+    pub(super) fn resource(token: &str, span: &Span) -> Self {
+        let (token, span, version, download_url) = (token.into(), span.clone(), None, None);
         TokenUse { token, span, is_function: false, has_provider: false, version, download_url }
     }
 
-    fn function(token: String, span: &Span) -> Self {
+    fn function(token: &str, span: &Span) -> Self {
         TokenUse { is_function: true, ..TokenUse::resource(token, span) }
     }
 }

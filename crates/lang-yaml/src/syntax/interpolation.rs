@@ -44,7 +44,6 @@ pub(super) fn split(mut rest: &str) -> Result<Vec<Piece<'_>>, &'static str> {
             Some(Accessor::Key(root)) => root,
             _ => return Err("a reference must start with a name"),
         };
-        accessors.shrink_to_fit();
         let written = &rest[..rest.len() - after.len()];
         pieces.push(Piece::Reference { written, root, accessors });
         rest = after;

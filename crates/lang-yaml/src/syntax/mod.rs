@@ -6,7 +6,7 @@ mod interpolation;
 mod resource;
 mod template;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -34,9 +34,10 @@ pub struct Template {
     pub(crate) problems: Diagnostics,
 }
 
-/// Something that is evaluated once, when all that it mentions has been.
+/// Something that is evaluated once, when all that it mentions has been. A run holds every item
+/// until its end, so this and its parts are kept small.
 pub(crate) struct Item {
-    pub name: String,
+    pub name: Box<str>,
     /// Of the name.
     pub span: Span,
     pub kind: ItemKind,
@@ -45,20 +46,20 @@ pub(crate) struct Item {
     /// The text of the value and, past an alias, of its anchor. Not kept for a resource.
     pub node: Option<Box<Node>>,
     /// The parts that are secret whatever a schema says.
-    pub secrets: Vec<Span>,
+    pub secrets: Box<[Span]>,
 }
 
 pub(crate) enum ItemKind {
     Config(Box<ConfigDeclaration>),
-    Variable(Expr),
+    Variable(Box<Expr>),
     Resource(Box<ResourceDeclaration>),
-    Output(Expr),
-    RequiredVersion(Expr),
+    Output(Box<Expr>),
+    RequiredVersion(Box<Expr>),
 }
 
 /// The name at the start of a `${…}`.
 pub(crate) struct Mention {
-    pub name: String,
+    pub name: Box<str>,
     pub span: Span,
     /// Whether it has text around it, and so may be a piece of a password rather than a name.
     pub embedded: bool,
@@ -66,13 +67,13 @@ pub(crate) struct Mention {
 
 /// A resource type or a function, with the options that choose its plugin.
 pub(crate) struct TokenUse {
-    pub token: String,
+    pub token: Arc<str>,
     pub span: Span,
     pub is_function: bool,
     /// Whether `options.provider` is set.
     pub has_provider: bool,
-    pub version: Option<Version>,
-    pub download_url: Option<String>,
+    pub version: Option<Box<Version>>,
+    pub download_url: Option<Box<str>>,
 }
 
 impl ItemKind {
@@ -94,11 +95,21 @@ struct Parser {
     secrets: Vec<Span>,
     /// The stacks that `fn::stackReference` names, each with its first mention.
     referenced_stacks: BTreeMap<String, Node>,
+    /// Keys and tokens, which most items repeat.
+    words: BTreeSet<Arc<str>>,
 }
 
 impl Parser {
     fn report(&mut self, problem: Diagnostic) {
         self.template.problems.push(problem);
+    }
+
+    fn word(&mut self, text: &str) -> Arc<str> {
+        self.words.get(text).cloned().unwrap_or_else(|| {
+            let word = Arc::<str>::from(text);
+            self.words.insert(word.clone());
+            word
+        })
     }
 
     fn wrong_kind(&mut self, node: &Node, what: &str, wanted: &str) {
@@ -112,13 +123,13 @@ impl Parser {
         let kind = read(self);
         let node = (!matches!(kind, ItemKind::Resource(_))).then(|| entry.value.clone().into());
         self.template.items.push(Item {
-            name: name.to_owned(),
+            name: name.into(),
             span: entry.key.span().clone(),
             kind,
             mentions: first.0..self.template.mentions.len(),
             token_uses: first.1..self.template.token_uses.len(),
             node,
-            secrets: std::mem::take(&mut self.secrets),
+            secrets: std::mem::take(&mut self.secrets).into(),
         });
     }
 
@@ -191,7 +202,7 @@ impl Parser {
         flag
     }
 
-    fn version(&mut self, node: &Node) -> Option<Version> {
+    fn version(&mut self, node: &Node) -> Option<Box<Version>> {
         let text = self.fixed_text(node, "`version`").filter(|text| !text.is_empty())?;
         plumb_model::parse_version(&text)
             .map_err(|cause| {
@@ -199,9 +210,11 @@ impl Parser {
                 self.report(problem.at(node.span().clone()));
             })
             .ok()
+            .map(Box::new)
     }
 
-    fn use_token(&mut self, token_use: TokenUse) -> usize {
+    fn use_token(&mut self, mut token_use: TokenUse) -> usize {
+        token_use.token = self.word(&token_use.token);
         self.template.token_uses.push(token_use);
         self.template.token_uses.len() - 1
     }

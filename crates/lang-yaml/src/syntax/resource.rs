@@ -48,7 +48,7 @@ pub(crate) struct ResourceDeclaration {
     /// Its place in the template's token uses; `None` if it has no usable `type`.
     pub resource_type: Option<usize>,
     /// The name in the URN, where it differs from the item's.
-    pub name: Option<String>,
+    pub name: Option<Box<str>>,
     pub default_provider: bool,
     pub properties: Option<Expr>,
     pub lookup: Option<Box<Lookup>>,
@@ -100,16 +100,17 @@ impl Parser {
     fn resource_declaration(&mut self, entry: &Entry) -> ResourceDeclaration {
         let name = entry.name();
         let mut resource = ResourceDeclaration::default();
-        let mut resource_type = TokenUse::resource(String::new(), entry.key.span());
+        let mut resource_type = TokenUse::resource("", entry.key.span());
         let entries = entry.value.as_mapping().unwrap_or_default();
         let fields = self.record(entries, KEYS, |key| unknown_key(key, entry));
         for (key, Entry { value, .. }) in &fields {
             match *key {
                 "type" => {
-                    resource_type.token = self.fixed_text(value, "`type`").unwrap_or_default();
+                    resource_type.token =
+                        self.fixed_text(value, "`type`").unwrap_or_default().into();
                     resource_type.span = value.span().clone();
                 }
-                "name" => resource.name = self.fixed_text(value, "`name`"),
+                "name" => resource.name = self.fixed_text(value, "`name`").map(Into::into),
                 "properties" => resource.properties = Some(self.expr(value)),
                 "options" => resource.options = Some(self.options(value, &mut resource_type)),
                 "get" => resource.lookup = self.lookup(value),
@@ -133,7 +134,7 @@ impl Parser {
             self.report(problem.at(get.key.span().clone()));
         }
         if let Some(options) = field("options")
-            && (resource.lookup.is_some() || resource_type.token == STACK_REFERENCE)
+            && (resource.lookup.is_some() || &*resource_type.token == STACK_REFERENCE)
         {
             self.vet_read_options(&options.value);
         }
@@ -210,7 +211,8 @@ impl Parser {
                 "import" => options.import = Some(self.expr(value)),
                 "parent" => options.parent = Some(self.expr(value)),
                 "pluginDownloadURL" => {
-                    resource_type.download_url = self.fixed_text(value, "`pluginDownloadURL`");
+                    resource_type.download_url =
+                        self.fixed_text(value, "`pluginDownloadURL`").map(Into::into);
                 }
                 "protect" => options.protect = Some(self.expr(value)),
                 "provider" => options.provider = Some(self.expr(value)),
@@ -265,19 +267,19 @@ impl Parser {
     /// Declares the resources that `fn::stackReference` reads.
     pub(super) fn declare_referenced_stacks(&mut self) {
         for (stack, node) in std::mem::take(&mut self.referenced_stacks) {
-            let token_use = self.use_token(TokenUse::resource(STACK_REFERENCE.into(), node.span()));
+            let token_use = self.use_token(TokenUse::resource(STACK_REFERENCE, node.span()));
             self.template.items.push(Item {
-                name: hidden_name(&stack),
+                name: hidden_name(&stack).into(),
                 span: node.span().clone(),
                 kind: ItemKind::Resource(Box::new(ResourceDeclaration {
                     resource_type: Some(token_use),
-                    name: Some(stack),
+                    name: Some(stack.into()),
                     ..ResourceDeclaration::default()
                 })),
                 mentions: 0..0,
                 token_uses: token_use..token_use + 1,
                 node: None,
-                secrets: Vec::new(),
+                secrets: Box::default(),
             });
         }
     }

@@ -56,8 +56,9 @@ impl Template {
         }
         for entry in parser.entries_of(section("variables")) {
             parser.misplaced_resource(entry, "variables");
-            parser
-                .item(entry.name(), entry, |parser| ItemKind::Variable(parser.expr(&entry.value)));
+            parser.item(entry.name(), entry, |parser| {
+                ItemKind::Variable(parser.expr(&entry.value).into())
+            });
         }
         parser.template.resources = section("resources")
             .and_then(|entry| root.folded(entry.name()).get(entry.name()).cloned());
@@ -70,7 +71,9 @@ impl Template {
         }
         for entry in parser.entries_of(section("outputs")) {
             parser.misplaced_resource(entry, "outputs");
-            parser.item(entry.name(), entry, |parser| ItemKind::Output(parser.expr(&entry.value)));
+            parser.item(entry.name(), entry, |parser| {
+                ItemKind::Output(parser.expr(&entry.value).into())
+            });
         }
         parser.declare_referenced_stacks();
         if main.is_some() {
@@ -148,7 +151,9 @@ impl Parser {
         let entries = self.entries_of(Some(section));
         let unknown = |key: &str| Diagnostic::warning(format!("`pulumi` has no setting `{key}`"));
         for (name, entry) in self.record(entries, &["requiredVersion"], unknown) {
-            self.item(name, entry, |parser| ItemKind::RequiredVersion(parser.expr(&entry.value)));
+            self.item(name, entry, |parser| {
+                ItemKind::RequiredVersion(parser.expr(&entry.value).into())
+            });
         }
     }
 
