@@ -165,7 +165,8 @@ impl Report {
     fn start(&mut self, step: &Arc<Step>, now: Duration) -> usize {
         let index = self.entries.len();
         let row = *self.row_of.entry(step.urn.clone()).or_insert_with(|| {
-            self.rows.push(Row { urn: step.urn.clone(), parent: None, entries: Vec::new() });
+            let entries = Vec::with_capacity(1);
+            self.rows.push(Row { urn: step.urn.clone(), parent: None, entries });
             self.rows.len() - 1
         });
         let row = &mut self.rows[row];

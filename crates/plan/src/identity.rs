@@ -13,9 +13,9 @@ use plumb_value::{ProviderRef, TypeToken, Urn};
 #[derive(Default)]
 pub(crate) struct Registry {
     declared: BTreeMap<Urn, Declared>,
-    /// The declaration that each entry belongs to. The rest left the program.
-    owners: BTreeMap<EntryId, Urn>,
-    /// Who took the old entry that had each URN.
+    /// By number, the declaration that each entry belongs to. The rest left the program.
+    owners: Vec<Option<Urn>>,
+    /// Who took the old entry that had each URN, through an alias.
     heirs: BTreeMap<Urn, Urn>,
     /// Entries deleted in this run so that this other resource could be replaced.
     pub condemned: BTreeMap<EntryId, Urn>,
@@ -46,7 +46,9 @@ pub(crate) struct Declared {
     pub replaced: bool,
     pub span: Option<Span>,
     /// Earlier URNs that children may still carry in theirs.
-    former_urns: Vec<Urn>,
+    former_urns: Box<[Urn]>,
+    /// It took the old entry that had its own URN.
+    is_own_heir: bool,
     inherited: Option<Rc<Inherited>>,
 }
 
@@ -93,7 +95,7 @@ impl Registry {
 
     /// The standing of the declaration that an entry belongs to.
     pub fn standing_of(&self, entry: EntryId) -> Option<Standing> {
-        self.standing(self.owners.get(&entry)?)
+        self.standing(self.owners.get(entry.0)?.as_ref()?)
     }
 
     pub fn settle(&mut self, urn: &Urn, standing: Standing) {
@@ -109,7 +111,8 @@ impl Registry {
     }
 
     pub fn own(&mut self, entry: EntryId, urn: &Urn) {
-        self.owners.insert(entry, urn.clone());
+        self.owners.resize(self.owners.len().max(entry.0 + 1), None);
+        self.owners[entry.0] = Some(urn.clone());
     }
 
     /// The provider that `parent` hands down for a package.
@@ -165,7 +168,7 @@ impl Registry {
         let candidates = self.former_urns(registration, settings, &urn);
         let mut found = None;
         for candidate in [&urn].into_iter().chain(&candidates) {
-            if let Some(rival) = self.heirs.get(candidate) {
+            if let Some(rival) = self.heir_of(candidate) {
                 return Err(self.conflict(&urn, rival, candidate).at(span));
             }
             if let Some((entry, _)) =
@@ -186,15 +189,21 @@ impl Registry {
             replaced: false,
             span,
             former_urns: candidates.into_iter().filter(is_ours).collect(),
+            is_own_heir: found.as_ref().is_some_and(|(_, old_urn)| *old_urn == urn),
             inherited: Inherited::from_options(&registration.options),
         };
         self.declared.insert(urn.clone(), declared);
-        if let Some((entry, old_urn)) = &found {
-            self.own(*entry, &urn);
-            self.heirs.insert(old_urn.clone(), urn.clone());
-        }
         let (old, old_urn) = found.unzip();
-        Ok(Identity { alias: old_urn.filter(|old_urn| *old_urn != urn), old, urn })
+        let alias = old_urn.filter(|old_urn| *old_urn != urn);
+        old.into_iter().for_each(|entry| self.own(entry, &urn));
+        self.heirs.extend(alias.clone().map(|alias| (alias, urn.clone())));
+        Ok(Identity { alias, old, urn })
+    }
+
+    /// Who took the old entry that had this URN.
+    fn heir_of<'a>(&'a self, urn: &'a Urn) -> Option<&'a Urn> {
+        let is_own_heir = || self.declared.get(urn).is_some_and(|declared| declared.is_own_heir);
+        self.heirs.get(urn).or_else(|| is_own_heir().then_some(urn))
     }
 
     fn place_of(&self, urn: &Urn) -> String {

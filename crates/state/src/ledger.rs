@@ -149,7 +149,7 @@ impl Ledger {
     }
 
     fn index(&mut self, id: EntryId, state: &ResourceState) {
-        self.by_urn.entry(state.urn.clone()).or_default().push(id);
+        self.by_urn.entry(state.urn.clone()).or_insert_with(|| Vec::with_capacity(1)).push(id);
         if let Some(referrers) = &mut self.referrers {
             note_references(referrers, id, state);
         }

@@ -43,6 +43,7 @@ pub(crate) struct Reader<'a> {
     /// An export may have been through an editor or a script, so it is held to more.
     pub within_export: bool,
     pub last_parent: Recent<Urn>,
+    pub last_dependency: Recent<Urn>,
     pub last_provider: Recent<ProviderRef>,
     pub last_type: Option<TypeToken>,
     pub last_created: Option<Arc<str>>,
@@ -61,6 +62,7 @@ impl<'a> Reader<'a> {
             within_secret: false,
             within_export: false,
             last_parent: None,
+            last_dependency: None,
             last_provider: None,
             last_type: None,
             last_created: None,

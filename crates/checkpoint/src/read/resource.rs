@@ -11,6 +11,8 @@ use plumb_value::{TypeToken, Urn, UrnError};
 use super::json::{Fault, Parsed, Reader, Recent};
 use crate::{BASELINE_VERSION, NOTE_NULL_LISTS, NOTE_PREFIX};
 
+const NO_URN: &str = "expected a URN, found nothing";
+
 /// Fields come in any order, so a resource starts out with this URN and no type.
 static BLANK: LazyLock<ResourceState> =
     LazyLock::new(|| ResourceState::new(Urn::root_stack("", ""), "".into(), false));
@@ -38,7 +40,7 @@ impl Reader<'_> {
             "provider" => {
                 state.provider = self.repeated_name(|reader| &mut reader.last_provider)?
             }
-            "dependencies" => state.dependencies = self.list(Self::name)?,
+            "dependencies" => state.dependencies = self.list(Self::dependency)?,
             "propertyDependencies" => self.property_dependencies(state)?,
             "delete" => state.delete = self.flag()?,
             "pendingReplacement" => state.pending_replacement = self.flag()?,
@@ -119,7 +121,13 @@ impl Reader<'_> {
     /// A URN or a provider reference.
     pub fn name<T: FromStr<Err = UrnError>>(&mut self) -> Parsed<T> {
         let offset = self.offset();
-        self.optional_name()?.ok_or_else(|| Fault::new(offset, "expected a URN, found nothing"))
+        self.optional_name()?.ok_or_else(|| Fault::new(offset, NO_URN))
+    }
+
+    fn dependency(&mut self) -> Parsed<Urn> {
+        let offset = self.offset();
+        let urn = self.repeated_name(|reader| &mut reader.last_dependency)?;
+        urn.ok_or_else(|| Fault::new(offset, NO_URN))
     }
 
     fn optional_name<T: FromStr<Err = UrnError>>(&mut self) -> Parsed<Option<T>> {
