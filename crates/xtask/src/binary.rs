@@ -1,9 +1,10 @@
 //! The plumb that is measured.
 
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use plumb_testkit::Json;
+use plumb_testkit::tools::repository;
 
 use crate::Result;
 use crate::layers::cargo;
@@ -25,19 +26,20 @@ impl Binary {
             Some(path) => {
                 Ok(path.canonicalize().map_err(|error| format!("{}: {error}", path.display()))?)
             }
-            None => build("plumb"),
+            None => executable(&mut Command::new(repository().join("scripts/build-dist")), "plumb"),
         }
     }
 }
 
 /// An optimized build of the package whose binary has its name.
 pub fn build(package: &str) -> Result<PathBuf> {
-    let profile = if package == "plumb" { "dist" } else { "release" };
-    let output = cargo()
-        .args(["build", "--profile", profile, "--package", package])
-        .arg("--message-format=json-render-diagnostics")
-        .stderr(Stdio::inherit())
-        .output()?;
+    executable(cargo().args(["build", "--release", "--package", package]), package)
+}
+
+/// Runs a command that takes Cargo's flags, and finds what it built.
+fn executable(build: &mut Command, package: &str) -> Result<PathBuf> {
+    let output =
+        build.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit()).output()?;
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Json>();
     let built = messages.flatten().filter(|message| message["target"]["name"] == package);
     let path = built.filter_map(|message| message["executable"].as_str().map(PathBuf::from)).last();
