@@ -31,7 +31,7 @@ struct Finished {
 }
 
 impl Deployment<'_> {
-    /// Does what the mode says, and returns the report of the last run.
+    /// Does what the mode says, and returns the report of a preview or an import.
     pub async fn carry_out(&mut self) -> Result<Report> {
         let mode = self.request.mode;
         let mut forecast = None;
@@ -119,12 +119,18 @@ impl Deployment<'_> {
         let writer = self.writer.as_ref().ok_or_else(Error::internal)?;
         let journal = writer.journal(&self.snapshot, sealer.clone());
         let started = Timestamp::now();
-        let finished = self.run(Some(journal), forecast).await?;
+        let mut finished = self.run(Some(journal), forecast).await?;
+        // The old entries make room for the new state's text. Only a setback and an import go back
+        // to the steps, which hold them too.
+        self.snapshot = finished.outcome.snapshot.clone();
+        let is_import = self.request.display.action == Action::Import;
+        if finished.outcome.status == Status::Succeeded && !is_import {
+            finished.report = Report::new(finished.report.options().clone());
+        }
         if finished.outcome.journal_written {
-            writer.save(&finished.outcome.snapshot, sealer).await?;
+            writer.save(&self.snapshot, sealer).await?;
         }
         writer.record(&history::record(self, started, &finished.outcome)).await?;
-        self.snapshot = finished.outcome.snapshot.clone();
         pending::forget_settled(&mut self.settings.pending_creates, &self.snapshot);
         Ok(finished)
     }
