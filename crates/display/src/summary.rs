@@ -64,10 +64,11 @@ impl Report {
 
     /// The tree of steps alone.
     pub fn plan(&self) -> String {
-        match self.tree() {
-            tree if tree.is_empty() => tree,
-            tree => format!("\n{tree}"),
+        let mut tree = self.tree();
+        if !tree.is_empty() {
+            tree.insert(0, '\n');
         }
+        tree
     }
 
     /// Those of the whole run, then those of each resource under its name.

@@ -17,6 +17,11 @@ pub fn start() {
     let _ = nix::sys::prctl::set_thp_disable(false);
 }
 
+/// For when much has been freed, and a large block is next.
+pub fn give_back() {
+    mimalloc::collect(true);
+}
+
 /// The system is about to take everything back in one go.
 pub fn finish() {
     mimalloc::option_set(mi_option_purge_delay, NEVER);

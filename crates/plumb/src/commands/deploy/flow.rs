@@ -15,7 +15,7 @@ use plumb_value::{Redactor, Urn, Value};
 use super::screen::Screen;
 use super::{Deployment, Mode, Packages, Request, config_faults, history, pending};
 use crate::error::{Error, Exit, Result};
-use crate::prompt;
+use crate::{allocator, prompt};
 
 const SPENT_PLAN: &str =
     "the state has moved on from the plan: save a new one with `plumb preview --save-plan`";
@@ -128,6 +128,7 @@ impl Deployment<'_> {
             finished.report = Report::new(finished.report.options().clone());
         }
         if finished.outcome.journal_written {
+            allocator::give_back();
             writer.save(&self.snapshot, sealer).await?;
         }
         writer.record(&history::record(self, started, &finished.outcome)).await?;

@@ -157,13 +157,16 @@ impl<'a> Screen<'a> {
         }
         // Ahead of an update's events, the digest keeps to one line as they do.
         let is_alone = self.request.mode == super::Mode::PreviewOnly;
-        self.unwritten += &match self.form {
+        let mut summary = match self.form {
             Form::Live | Form::Lines => self.report.summary(&conclusion, self.with_tree),
             Form::Digest => self.report.digest(self.config, &conclusion, is_alone) + "\n",
             Form::Brief => self.report.brief_json(&conclusion) + "\n",
             Form::Markdown => self.report.markdown(&self.stack, &conclusion),
             Form::Events => String::new(),
         };
+        // A large stack's summary is too long to copy.
+        summary.insert_str(0, &self.unwritten);
+        self.unwritten = summary;
         self.write();
         if self.form == Form::Brief {
             // The summary has no place for them.
