@@ -13,14 +13,14 @@ use crate::delete::Deleter;
 use crate::identity::Standing;
 use crate::register::Job;
 use crate::run::{Fallible, Run};
-use crate::sync::Permit;
+use crate::sync::Lock;
 use crate::{diff, ignore};
 
 /// A dependent that cannot outlive the resource being replaced.
-struct Condemned {
+struct Condemned<'a> {
     entry: EntryId,
     cause: Urn,
-    _lease: Permit,
+    _lease: Lock<'a, EntryId>,
 }
 
 fn describe(diff: &Diff, cause: Option<&Cause>) -> String {
@@ -198,7 +198,7 @@ impl Run {
     }
 
     /// Walks the old dependents in order, waiting for any that is in the middle of its own step.
-    async fn condemn_dependents(&self, root: EntryId) -> Fallible<Vec<Condemned>> {
+    async fn condemn_dependents(&self, root: EntryId) -> Fallible<Vec<Condemned<'_>>> {
         let graph = self.graph();
         let (mut condemned, mut doomed) = (Vec::new(), BTreeSet::from([root]));
         let dependents = |entry| {

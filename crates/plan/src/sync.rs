@@ -83,25 +83,35 @@ impl Drop for Permit {
     }
 }
 
-/// A lock for each key.
-pub(crate) struct Locks<K> {
-    by_key: RefCell<BTreeMap<K, Rc<Semaphore>>>,
-    /// At this many, those that nobody holds or waits for are dropped.
-    most: Cell<usize>,
+/// A lock for each key that somebody holds or waits for.
+pub(crate) struct Locks<K>(RefCell<BTreeMap<K, Rc<Semaphore>>>);
+
+pub(crate) struct Lock<'a, K: Ord> {
+    locks: &'a Locks<K>,
+    key: K,
+    permit: Option<Permit>,
 }
 
-impl<K: Ord> Locks<K> {
+impl<K: Ord + Clone> Locks<K> {
     pub fn new() -> Self {
-        Locks { by_key: RefCell::default(), most: Cell::default() }
+        Locks(RefCell::default())
     }
 
-    pub fn lock(&self, key: K) -> impl Future<Output = Permit> + use<K> {
-        let mut by_key = self.by_key.borrow_mut();
-        if by_key.len() > self.most.get() {
-            by_key.retain(|_, lock| Rc::strong_count(lock) > 1);
-            self.most.set(by_key.len() * 2);
+    pub async fn lock(&self, key: K) -> Lock<'_, K> {
+        let semaphore =
+            Rc::clone(self.0.borrow_mut().entry(key.clone()).or_insert_with(|| Semaphore::new(1)));
+        let permit = Some(semaphore.acquire().await);
+        Lock { locks: self, key, permit }
+    }
+}
+
+impl<K: Ord> Drop for Lock<'_, K> {
+    fn drop(&mut self) {
+        self.permit = None;
+        let mut by_key = self.locks.0.borrow_mut();
+        if by_key.get(&self.key).is_some_and(|semaphore| Rc::strong_count(semaphore) == 1) {
+            by_key.remove(&self.key);
         }
-        Rc::clone(by_key.entry(key).or_insert_with(|| Semaphore::new(1))).acquire()
     }
 }
 
@@ -139,14 +149,15 @@ mod tests {
     fn a_lock_is_forgotten_only_when_nobody_holds_or_awaits_it() {
         let locks = Locks::new();
         let held = locks.lock(0).now_or_never().unwrap();
-        let awaited = locks.lock(1);
-        (2..100).for_each(|key| drop(locks.lock(key).now_or_never().unwrap()));
-        assert!(locks.by_key.borrow().len() < 10);
-        let _taken = awaited.now_or_never().unwrap();
-        assert!(locks.lock(1).now_or_never().is_none());
-        let mut next = pin!(locks.lock(0));
-        assert!(next.as_mut().now_or_never().is_none());
+        (1..100).for_each(|key| drop(locks.lock(key).now_or_never().unwrap()));
+        assert_eq!(locks.0.borrow().len(), 1);
+        let (mut second, mut third) = (pin!(locks.lock(0)), pin!(locks.lock(0)));
+        assert!(second.as_mut().now_or_never().is_none());
         drop(held);
-        assert!(next.now_or_never().is_some());
+        // The second has its turn, though it has not yet woken to take it.
+        assert!(third.as_mut().now_or_never().is_none());
+        drop(second.now_or_never().unwrap());
+        drop(third.now_or_never().unwrap());
+        assert!(locks.0.borrow().is_empty());
     }
 }

@@ -3,7 +3,6 @@
 //! A run that stops early, or skips resources, leaves entries that describe two versions of the
 //! program. Their references can point forwards, and can even form a cycle.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use plumb_value::Urn;
@@ -32,10 +31,8 @@ struct Frame {
 
 /// A stable topological sort: entries already in order stay as they are.
 pub(crate) fn sort(mut entries: Vec<Placed>) -> Vec<(EntryId, Arc<ResourceState>)> {
-    let mut by_urn: BTreeMap<Urn, Vec<usize>> = BTreeMap::new();
-    for (index, entry) in entries.iter().enumerate() {
-        by_urn.entry(entry.state.urn.clone()).or_default().push(index);
-    }
+    let mut by_urn: Vec<usize> = (0..entries.len()).collect();
+    by_urn.sort_by_key(|index| &entries[*index].state.urn);
     let mut visits = vec![Visit::Waiting; entries.len()];
     let mut sorted = Vec::with_capacity(entries.len());
     let mut stack: Vec<Frame> = Vec::new();
@@ -53,8 +50,10 @@ pub(crate) fn sort(mut entries: Vec<Placed>) -> Vec<(EntryId, Arc<ResourceState>
             };
             let provider =
                 entries[frame.entry].state.provider.as_ref().filter(|_| *link == Link::Provider);
+            let urn_at = |index: &usize| &entries[*index].state.urn;
+            let from_first = &by_urn[by_urn.partition_point(|index| urn_at(index) < urn)..];
             let candidates = || {
-                let same_urn = by_urn.get(urn).into_iter().flatten().copied();
+                let same_urn = from_first.iter().copied().take_while(|index| urn_at(index) == urn);
                 same_urn.filter(|index| {
                     provider
                         .is_none_or(|provider| entries[*index].state.provider_ref() == *provider)
