@@ -5,12 +5,13 @@ use mimalloc::sys::mi_option_purge_delay;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const SOON_MILLISECONDS: std::ffi::c_long = 10;
+const AT_ONCE: std::ffi::c_long = 0;
 const NEVER: std::ffi::c_long = -1;
 
 pub fn start() {
-    // By default it waits a second, in which a large run has filled as much again.
-    mimalloc::option_set(mi_option_purge_delay, SOON_MILLISECONDS);
+    // By default it waits a second, in which a large run has filled as much again. Even the
+    // shortest wait keeps about 4 MB more, and saves about 1% of plumb's own CPU time.
+    mimalloc::option_set(mi_option_purge_delay, AT_ONCE);
     // With the `no_thp` feature it asks for no huge pages, which add over 10 MB to every run. That
     // also forbids them to the process, and programs and providers must not inherit that.
     #[cfg(target_os = "linux")]
